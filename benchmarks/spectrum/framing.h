@@ -16,6 +16,11 @@ static inline size_t bin_count(const struct framing *framing) {
     return (size_t)framing->fft_size / 2 + 1;
 }
 
+// What each further frame adds, to the samples read or to those transformed, whichever is more.
+static inline size_t samples_per_frame(const struct framing *framing) {
+    return (size_t)(framing->hop > framing->fft_size ? framing->hop : framing->fft_size);
+}
+
 // At least 1, because a signal shorter than a frame is padded with zeros.
 static inline size_t frames_in(const struct framing *framing, size_t sample_count) {
     const size_t fft_size = (size_t)framing->fft_size;

@@ -141,8 +141,7 @@ static void destroy_event(void *event) {
 }
 
 void prepare_pipeline(struct spectrum *s) {
-    const int stride = s->framing.hop > s->framing.fft_size ? s->framing.hop : s->framing.fft_size;
-    s->chunk_frames = CHUNK_BYTES / sizeof(float) / (size_t)stride;
+    s->chunk_frames = CHUNK_BYTES / sizeof(float) / samples_per_frame(&s->framing);
     if (s->chunk_frames > s->frames) s->chunk_frames = s->frames;
     if (s->chunk_frames == 0) s->chunk_frames = 1;
     GT_CUDA(cudaEventCreateWithFlags(&s->marker, cudaEventDisableTiming));

@@ -21,7 +21,7 @@ static uint64_t audio_hash;
 
 size_t planned_frames(const struct framing *framing) {
     const size_t frames = gt_chosen_preset() == GT_QUICK ? QUICK_FRAMES : FORUM_FRAMES;
-    const size_t stride = (size_t)(framing->hop > framing->fft_size ? framing->hop : framing->fft_size);
+    const size_t stride = samples_per_frame(framing);
     return stride <= LONGEST_FULL_FRAME ? frames : (frames * LONGEST_FULL_FRAME + stride - 1) / stride;
 }
 

@@ -48,6 +48,7 @@ void train_reading_in_batches(void *state) {
 
 // The forum's hope. Looking never waits for the GPU, though what it sees is as old as the queue is long. It is not
 // quite free: each write by the GPU takes the word out of the CPU's cache, so the host looks only now and then.
+// The host goes on launching meanwhile, so it cannot hang where launches wait in a batch, as under WSL.
 void train_polling_mapped_rms(void *state) {
     const struct training *t = state;
     for (int epoch = 1; epoch <= t->max_epochs; epoch++) {
