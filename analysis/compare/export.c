@@ -6,6 +6,7 @@
 #include "output/data.h"
 #include "result/json.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 void write_study_csv(const struct study *study, FILE *out) {
@@ -25,10 +26,21 @@ void write_study_csv(const struct study *study, FILE *out) {
     }
 }
 
+// A name as a script can spell it: "CPU variants" becomes "cpu_variants".
+struct identifier {
+    char text[32];
+};
+static struct identifier as_identifier(const char *name) {
+    struct identifier identifier = {""};
+    for (size_t i = 0; name[i] && i + 1 < sizeof identifier.text; i++)
+        identifier.text[i] = (char)(isalnum((unsigned char)name[i]) ? tolower((unsigned char)name[i]) : '_');
+    return identifier;
+}
+
 static json_t *row_to_json(const struct row *row, const char *run) {
     json_t *json = json_object(), *marks = json_array();
     for (enum mark mark = 0; mark < MARK_COUNT; mark++)
-        if (row->marks[mark]) append_json(marks, json_string(mark_name(mark)));
+        if (row->marks[mark]) append_json(marks, json_string(as_identifier(mark_name(mark)).text));
     set_json_text(json, "case", row->id);
     set_json_text(json, "clock", row->clock);
     set_json_text(json, "run", run);
@@ -51,7 +63,7 @@ static json_t *overview_to_json(const struct comparison *comparison) {
     for (enum verdict verdict = 0; verdict < VERDICT_COUNT; verdict++)
         set_json_number(verdicts, verdict_name(verdict), (double)comparison->verdicts[verdict]);
     for (enum cost_kind kind = 0; kind <= COST_KINDS; kind++)
-        set_json_number(costs, cost_name(kind), cost_change_of(comparison, kind).ratio);
+        set_json_number(costs, as_identifier(cost_name(kind)).text, cost_change_of(comparison, kind).ratio);
     size_t count = 0;
     struct stalled_loop *loops = find_stalled_loops(comparison, &count);
     for (size_t i = 0; i < count; i++) append_json(stalled, gt_json_text(loops[i].wall->id));
@@ -72,7 +84,7 @@ static json_t *outliers_to_json(const struct fleet *fleet) {
         set_json_text(json, "run", outlier->run->name);
         set_json_text(json, "case", outlier->digest->entry->id);
         set_json_text(json, "clock", outlier->clock);
-        set_json_text(json, "cost", cost_name(cost_kind_of(outlier->digest->entry)));
+        set_json_text(json, "cost", as_identifier(cost_name(cost_kind_of(outlier->digest->entry))).text);
         set_json_number(json, "ratio", outlier->ratio);
         append_json(outliers, json);
     }

@@ -42,6 +42,14 @@ test_csv_has_a_row_for_each_case_clock_and_run() {
     assert_stdout_has '"verdict":"unmatched","reason":"only in the base"'
 }
 
+test_json_spells_marks_and_costs_as_identifiers() {
+    made_up_run a "$(made_up_case $SUM gated 400)" "$(made_up_case my/own/cpu wall 10 '"cpu_only":true')"
+    run gputime compare "$SCRATCH"/{a,a}.json --format json
+    assert_stdout_has '"memory_bandwidth":1,'
+    assert_stdout_has '"cpu_variants":1,'
+    assert_stdout_has '"marks":["host_bound"]'
+}
+
 test_many_skipped_cases_are_one_line() {
     local skipped='{"id":"my/own/gpu/n=%g","status":"skipped","reason":"no GPU"}' cpu
     cpu=$(made_up_case my/own/cpu wall 10)
