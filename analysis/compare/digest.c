@@ -26,7 +26,7 @@ static double median_us(const struct case_digest *digest, const char *clock) {
     return reading ? reading->rounds.median : (double)NAN;
 }
 
-static double host_share(const struct case_digest *digest, const struct reading *reading) {
+static double share_by_clocks(const struct case_digest *digest, const struct reading *reading) {
     const char *id = digest->entry->id, *clock = reading->clock;
     // The host stages a pageable copy piece by piece, and the GPU's clocks run meanwhile.
     if (digest->entry->cpu_only || strstr(id, "-pageable/")) return 1;
@@ -38,6 +38,13 @@ static double host_share(const struct case_digest *digest, const struct reading 
     // Work that cannot be gated waits for the host. A lone clock, from another writer's file, tells nothing.
     if (isnan(gpu_us)) return digest->reading_count > 1;
     return gpu_us < reading->rounds.median ? 1 - gpu_us / reading->rounds.median : 0;
+}
+
+// The link ends in the host's memory, so its rate shifts with the host's load, under the GPU's clocks too.
+static double host_share(const struct case_digest *digest, const struct reading *reading) {
+    const char *id = digest->entry->id;
+    const bool is_link_bound = strstr(id, "-pinned/") || strstr(id, "/pipelined/");
+    return fmax(share_by_clocks(digest, reading), is_link_bound ? 0.5 : 0);
 }
 
 static struct case_digest digest_case(const struct gt_case *entry) {

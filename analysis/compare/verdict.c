@@ -56,7 +56,7 @@ static void measure_row(struct row *row, struct margins margins) {
     row->marks[MARK_THROTTLED] = row->base->throttled || row->other->throttled;
     row->marks[MARK_DRIFTING] = base->drifting || other->drifting;
     row->marks[MARK_REVISION] = !row->marks[MARK_REPORTED] && row->base->entry->revision != row->other->entry->revision;
-    row->marks[MARK_HOST_BOUND] = host_share > 0.5;
+    row->marks[MARK_HOST_BOUND] = host_share >= 0.5;
     row->marks[MARK_PER_ITEM] = match.per_item;
     row->marks[MARK_OTHER_INPUT] = match.other_input;
 }

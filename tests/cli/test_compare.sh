@@ -70,6 +70,16 @@ test_no_match_at_all_is_an_error() {
     assert_stderr_has "no case in common"
 }
 
+test_the_link_has_a_wider_margin_than_a_kernel() {
+    two_cases a 400 5000
+    two_cases b 428 5350
+    two_cases c 400 5750
+    run gputime compare "$SCRATCH"/{a,b,c}.json --format csv
+    assert_stdout_matches "^$SUM,gated,.*b.json,.*,slower$"
+    assert_stdout_matches "^$LINK,wall,.*b.json,.*,same$"
+    assert_stdout_matches "^$LINK,wall,.*c.json,.*,slower$"
+}
+
 test_the_margin_can_be_set() {
     two_cases a 400 5000
     two_cases b 420 5000
