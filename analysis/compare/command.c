@@ -94,16 +94,25 @@ static bool check_matches(const struct study *study, const struct comparison *co
                         comparison->base->name, example->id, example->reason);
 }
 
+// One bad card, even as the base, must not cost a cluster its comparison. A gate has to judge every run.
+static bool check_all_matches(const struct study *study, bool gated, struct gt_error *error) {
+    size_t matched = 0;
+    for (size_t i = 0; i + 1 < study->run_count; i++)
+        matched += check_matches(study, &study->comparisons[i], gated, error);
+    if (matched + 1 == study->run_count) return true;
+    if (gated || (matched == 0 && !study->fleet.compared_any)) return false;
+    gt_complain(GT_EXIT_OK, "warning: %s", error->message);
+    return true;
+}
+
 static bool make_study(struct study *study, struct run *runs, const struct path_list *names,
                        const struct request *request, struct gt_error *error) {
     const bool gated = !isnan(request->regression_percent);
     if (!read_runs(study, runs, names, &request->filters, error) || (gated && !check_gate(study, error))) return false;
-    for (size_t i = 1; i < study->run_count; i++) {
+    for (size_t i = 1; i < study->run_count; i++)
         study->comparisons[i - 1] = compare_runs(study->runs, &study->runs[i], study->margins);
-        if (!check_matches(study, &study->comparisons[i - 1], gated, error)) return false;
-    }
     study->fleet = survey_fleet(study->runs, study->run_count, study->margins);
-    return true;
+    return check_all_matches(study, gated, error);
 }
 
 static int write_study(const struct study *study, const struct request *request) {

@@ -91,6 +91,22 @@ static json_t *outliers_to_json(const struct fleet *fleet) {
     return outliers;
 }
 
+static json_t *losses_to_json(const struct study *study) {
+    json_t *all = json_array();
+    for (size_t i = 0; i < study->run_count; i++) {
+        const struct losses losses = losses_of(&study->runs[i], study->runs, study->run_count);
+        if (!losses.example) continue;
+        json_t *json = json_object();
+        set_json_text(json, "run", study->runs[i].name);
+        set_json_number(json, "failed", (double)losses.failed);
+        set_json_number(json, "skipped", (double)losses.skipped);
+        set_json_text(json, "case", losses.example->id);
+        set_json_text(json, "reason", losses.example->reason);
+        append_json(all, json);
+    }
+    return all;
+}
+
 static void append_forum_ratios(json_t *ratios, const struct digest *run) {
     for (const struct forum_ratio *ratio = forum_ratios; ratio->meaning; ratio++) {
         const struct ratio_values values = forum_ratio_in(run, ratio);
@@ -118,6 +134,7 @@ void write_study_json(const struct study *study, FILE *out) {
     set_json(document, "runs", runs);
     set_json(document, "overviews", overviews);
     set_json(document, "outliers", outliers_to_json(&study->fleet));
+    set_json(document, "losses", losses_to_json(study));
     set_json(document, "forum_ratios", ratios);
     start_json_document(document, out);
 

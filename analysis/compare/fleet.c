@@ -37,6 +37,7 @@ static void survey_case(struct fleet *fleet, const struct model *model, const st
         logs[i] = times_us[i].value > 0 ? log(times_us[i].value) : (double)NAN;
         peers += times_us[i].value > 0;
     }
+    fleet->compared_any |= peers >= SMALLEST_FLEET;
     const double centre = median_of(logs, model->count), typical_us = exp(centre);
     const double reach = outlier_deviations * robust_deviation_of(logs, model->count);
     const double margin = 1 + fmax(margin_for(margins, pattern->main->host_share), smallest_margin(pattern->main));
@@ -86,4 +87,26 @@ struct fleet survey_fleet(const struct digest *runs, size_t count, struct margin
     free((void *)model.runs);
     qsort(fleet.outliers, fleet.outlier_count, sizeof(struct outlier), by_run_then_distance);
     return fleet;
+}
+
+static bool ran_on_a_peer(const struct digest *run, const char *id, const struct digest *runs, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        const struct case_digest *digest = find_case_digest(&runs[i], id);
+        if (digest && digest->entry->status == GT_OK && same_model(run, &runs[i])) return true;
+    }
+    return false;
+}
+
+struct losses losses_of(const struct digest *run, const struct digest *runs, size_t count) {
+    struct losses losses = {0};
+    for (size_t i = 0; i < run->case_count; i++) {
+        const struct gt_case *entry = run->cases[i].entry;
+        if (entry->status == GT_FAILED) {
+            if (losses.failed++ == 0) losses.example = entry;
+        } else if (entry->status == GT_SKIPPED && ran_on_a_peer(run, entry->id, runs, count)) {
+            losses.skipped++;
+            if (!losses.example) losses.example = entry;
+        }
+    }
+    return losses;
 }

@@ -243,7 +243,25 @@ static void add_outlying_run(struct table *table, const struct outlier *outliers
     }
 }
 
-static void print_fleet(struct page *page, const struct fleet *fleet) {
+// Returns whether any run lost a case.
+static bool print_losses(struct page *page, const struct study *study) {
+    struct table table = {0};
+    for (size_t i = 0; i < study->run_count; i++) {
+        const struct losses losses = losses_of(&study->runs[i], study->runs, study->run_count);
+        if (!losses.example) continue;
+        set_run(&table, &study->runs[i]);
+        set_figure(&table, "failed", losses.failed ? format_number((double)losses.failed).text : "");
+        set_figure(&table, "skipped", losses.skipped ? format_number((double)losses.skipped).text : "");
+        set_words(&table, "for example", "%s", losses.example->id);
+        set_words(&table, "reason", "%s", losses.example->reason ? losses.example->reason : "");
+    }
+    const bool any = table.row_count > 0;
+    if (any) print_heading(page, "Runs that failed cases, or skipped some that others of their GPU model ran");
+    print_table(page, &table);
+    return any;
+}
+
+static void print_fleet(struct page *page, const struct fleet *fleet, bool has_losses) {
     struct table table = {0};
     for (size_t first = 0, end = 0; first < fleet->outlier_count; first = end) {
         while (end < fleet->outlier_count && fleet->outliers[end].run == fleet->outliers[first].run) end++;
@@ -252,7 +270,8 @@ static void print_fleet(struct page *page, const struct fleet *fleet) {
     if (table.row_count)
         print_heading(page, "Runs that stand out from the median of their GPU model");
     else if (fleet->run_count)
-        print_paragraph(page, "None of the %zu runs stands out from the others of its GPU model.", fleet->run_count);
+        print_paragraph(page, "%s of the %zu runs stands out from the others of its GPU model.",
+                        has_losses ? "In the cases that ran, none" : "None", fleet->run_count);
     print_table(page, &table);
 }
 
@@ -284,7 +303,7 @@ static void print_forum_ratios(struct page *page, const struct study *study) {
 void print_study(struct page *page, const struct study *study, bool all_rows) {
     const bool in_detail = all_rows || study->run_count <= MOST_RUNS_IN_DETAIL;
     if (study->run_count > 2) print_run_table(page, study);
-    print_fleet(page, &study->fleet);
+    print_fleet(page, &study->fleet, study->run_count > 2 && print_losses(page, study));
     for (size_t i = 0; in_detail && i + 1 < study->run_count; i++)
         print_comparison(page, &study->comparisons[i], all_rows);
     if (study->has_forum) print_forum_ratios(page, study);

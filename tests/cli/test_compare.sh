@@ -131,6 +131,31 @@ test_a_folder_of_runs_names_the_card_that_stands_out() {
     assert_stdout_matches "node4 +link bandwidth +1 slower +$LINK +2.00x"
 }
 
+test_a_card_that_fails_is_named_and_the_rest_are_compared() {
+    local node bad
+    for bad in 1 4; do
+        for node in 1 2 3 4 5; do MEMBERS='"label":"node'$node'"' two_cases $node 400 5000; done
+        MEMBERS='"label":"node'$bad'"' made_up_run $bad '{"id":"'$SUM'","status":"skipped","reason":"no room"}' \
+            '{"id":"'$LINK'","status":"failed","reason":"wrong result"}'
+        run gputime compare "$SCRATCH"
+        assert_status 0
+        assert_stdout_matches "node$bad +1 +1 +$LINK +wrong result"
+        assert_stdout_has "In the cases that ran, none of the 5 runs"
+        assert_stderr_has "warning: no case of"
+    done
+    run gputime compare "$SCRATCH" --format json
+    assert_stdout_has '"failed":1,"skipped":1,"case":"'$LINK'","reason":"wrong result"'
+}
+
+test_among_many_runs_no_match_is_an_error_for_a_gate_or_if_all_lack_one() {
+    two_cases a 400 5000
+    made_up_run b "$(made_up_case some/other/case wall 1)"
+    run gputime compare "$SCRATCH"/{a,b,a}.json --fail-on-regression 5
+    assert_status 2
+    run gputime compare "$SCRATCH"/{a,b,b,b}.json
+    assert_status 2
+}
+
 test_the_forum_is_compared_in_time_only_where_the_work_is_the_same() {
     made_up_run today "$(made_up_case sgemm/multiply/cublas/n=1024 wall 195.86)" \
         "$(made_up_case training/fixed/every-epoch wall 300)" "$(made_up_case training/fixed/no-readback wall 100)"
