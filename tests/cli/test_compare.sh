@@ -80,6 +80,19 @@ test_the_link_has_a_wider_margin_than_a_kernel() {
     assert_stdout_matches "^$LINK,wall,.*c.json,.*,slower$"
 }
 
+test_the_newest_run_is_not_compared_with_itself_unasked() {
+    install_copy
+    cd "$SCRATCH"
+    mkdir -p results/local
+    two_cases results/local/base 400 5000
+    run gputime compare ./results/local/base.json --fail-on-regression 5
+    assert_status 2
+    assert_stderr_has "is itself the newest local run"
+    two_cases elsewhere 400 5000
+    run gputime compare elsewhere.json --fail-on-regression 5
+    assert_status 0
+}
+
 test_the_margin_can_be_set() {
     two_cases a 400 5000
     two_cases b 420 5000
