@@ -7,6 +7,7 @@
 
 #include <fnmatch.h>
 #include <stdlib.h>
+#include <string.h>
 
 // ---- The machines ----
 
@@ -102,11 +103,12 @@ static bool got_faster(const struct row *row) {
 }
 
 static bool is_stalled(struct stalled_loop loop) {
-    if (!loop.kernels || !loop.wall) return false;
-    const double wall = loop.wall->ratio.estimate.value;
-    // The whole interval must rule out that the loop gained as much as its kernels.
-    return wall >= 1 / (1 + loop.kernels->margin) &&
-           !(loop.wall->ratio.estimate.low <= loop.kernels->ratio.estimate.value);
+    if (!loop.kernels || !loop.wall || strstr(loop.wall->id, "/copy/")) return false;
+    const double wall = loop.wall->ratio.estimate.value, kernels = loop.kernels->ratio.estimate.value;
+    // The loop gained less than the margin and less than half as much as its kernels, and its whole interval rules out
+    // that it gained as much.
+    return wall >= 1 / (1 + loop.kernels->margin) && wall > sqrt(kernels) &&
+           !(loop.wall->ratio.estimate.low <= kernels);
 }
 
 static int longest_first(const void *left, const void *right) {

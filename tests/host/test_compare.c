@@ -229,6 +229,10 @@ static void costs_and_stalled_loops_are_pointed_out(void **state) {
     add_pair("reduce/sum/tuned/n=268435456", "gated", 790, 90);
     add_pair("reduce/chain/tuned", "wall", 385, 462);
     add_pair("reduce/chain/tuned", "device", 176, 81);
+    add_pair("spectrum/stream/pipelined", "wall", 1000, 900); // within its wide margin, yet most of the gain
+    add_pair("spectrum/stream/pipelined", "device", 1000, 870);
+    add_pair("overheads/copy/d2d/bytes=64", "wall", 8, 8); // no kernel, and no loop
+    add_pair("overheads/copy/d2d/bytes=64", "device", 2, 1);
     compare();
     assert_near(cost_change_of(&comparison, COST_MEMORY).ratio, 0.25, 1e-9);
     assert_int_equal(cost_change_of(&comparison, COST_LINK).case_count, 0);
