@@ -26,6 +26,7 @@ struct view {
     int descriptor;
     sf_count_t start, size_bytes, position;
     sf_count_t claimed_end; // unless 0, the answer to a seek to the end
+    const struct container *container;
     int read_errno;
 };
 
@@ -60,6 +61,14 @@ static sf_count_t view_seek(sf_count_t offset, int whence, void *context) {
     return whence == SEEK_END && view->claimed_end ? view->claimed_end : view->position;
 }
 
+// `bytes` were read from `offset` in the file.
+static void amend_encoding(const struct container *container, unsigned char *bytes, off_t offset, off_t count) {
+    for (off_t i = 0; container->encoding_offset && i < (off_t)sizeof container->encoding; i++) {
+        const off_t place = container->offset + container->encoding_offset + i - offset;
+        if (place >= 0 && place < count) bytes[place] = container->encoding[i];
+    }
+}
+
 static sf_count_t view_read(void *bytes, sf_count_t count, void *context) {
     struct view *view = context;
     if (count > view->size_bytes - view->position) count = view->size_bytes - view->position;
@@ -70,6 +79,7 @@ static sf_count_t view_read(void *bytes, sf_count_t count, void *context) {
         view->read_errno = errno;
         return 0;
     }
+    amend_encoding(view->container, bytes, view->start + view->position, result);
     view->position += result;
     return result;
 }
@@ -193,7 +203,7 @@ struct audio_reader *open_audio(const char *path, bool warn, struct gt_error *er
     }
     reader->path = path;
     reader->warn = warn;
-    reader->view.descriptor = -1;
+    reader->view = (struct view){.descriptor = -1, .container = &reader->container};
     if (open_file(reader, error) && start_decoding(reader, error)) return reader;
     close_audio(reader);
     return NULL;

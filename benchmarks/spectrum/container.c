@@ -213,10 +213,34 @@ static struct container inspect_riff(const struct file *file) {
     return mpeg.mpeg_bytes ? mpeg : wav;
 }
 
+// An extensible WAV names its encoding by a GUID. SoX's big-endian files swap only its first two bytes, which
+// libsndfile refuses. Those two are the encoding's ordinary number, so they can stand in for the word "extensible".
+static struct container inspect_rifx(const struct file *file) {
+    const uint32_t extensible = 0xfffe;
+    struct container wav = inspect_wav(file, true);
+    const off_t format = find_chunk(file, "fmt ", true), guid = format + 24;
+    if (format && word_at(file, format, true) >> 16 == extensible && word_at(file, guid + 4, true) == 0x1000) {
+        wav.encoding_offset = format;
+        read_at(file, guid, wav.encoding, sizeof wav.encoding);
+    }
+    return wav;
+}
+
+// Where a second WAV or AIFF file starts, if one was joined to the first. Otherwise 0.
+static off_t start_of_next_file(const struct file *file) {
+    const bool is_rf64 = has_tag(file, 0, "RF64"), big_endian = has_tag(file, 0, "RIFX") || has_tag(file, 0, "FORM");
+    if (!is_rf64 && !big_endian && !has_tag(file, 0, "RIFF")) return 0;
+    const off_t high = is_rf64 ? word_at(file, 24, false) & 0x3fffffff : 0;
+    const off_t end = 8 + (high << 32 | word_at(file, is_rf64 ? 20 : 4, big_endian));
+    for (off_t start = end; start <= end + end % 2; start++)
+        if (word_at(file, start, true) == word_at(file, 0, true)) return start;
+    return 0;
+}
+
 static struct container inspect_by_signature(const struct file *file) {
     if (has_tag(file, 0, "RIFF")) return inspect_riff(file);
     if (has_tag(file, 0, "RF64")) return inspect_wav(file, false);
-    if (has_tag(file, 0, "RIFX")) return inspect_wav(file, true);
+    if (has_tag(file, 0, "RIFX")) return inspect_rifx(file);
     if (has_tag(file, 0, "FORM")) return inspect_aiff(file);
     if (has_tag(file, 0, "NIST_1A")) return (struct container){.state = inspect_sphere(file)};
     if (has_tag(file, 0, "OggS")) return (struct container){.state = inspect_ogg(file)};
@@ -233,8 +257,11 @@ struct container inspect_container(int descriptor, off_t file_bytes) {
     // The other formats step over a closing tag, and their samples may spell its name by chance.
     const off_t closing_tag = file.size_bytes - ID3V1_BYTES;
     if (has_tag(&file, 0, "fLaC") && has_tag(&file, closing_tag, "TAG")) file.size_bytes = closing_tag;
+    const off_t next_file = start_of_next_file(&file);
+    if (next_file) file.size_bytes = next_file;
 
     struct container container = inspect_by_signature(&file);
+    if (next_file && container.state == CONTAINER_PLAIN) container.state = CONTAINER_OVERLONG;
     container.offset = file.start;
     container.size_bytes = file.size_bytes;
     return container;

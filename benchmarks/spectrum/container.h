@@ -20,6 +20,8 @@ struct container {
     off_t samples_offset;     // counted from `offset`; for MPEG, the first frame
     off_t mpeg_bytes;         // what follows it, less a frame that was cut short; 0 for other formats
     bool mpeg_states_length;
+    off_t encoding_offset; // unless 0, libsndfile must be shown `encoding` in the two bytes there
+    unsigned char encoding[2];
 };
 
 // Inspects WAV (RIFF, RIFX and RF64), AIFF, NIST SPHERE, Ogg and MP3, also inside WAV.

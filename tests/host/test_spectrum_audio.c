@@ -304,6 +304,29 @@ static void test_a_stale_length_gets_a_warning(void **state) {
     assert_heard_speech(0x1000);
 }
 
+static void test_joined_files_give_the_first_and_a_warning(void **state) {
+    (void)state;
+    const int formats[] = {WAV_16, WAV_16 | SF_ENDIAN_BIG, SF_FORMAT_RF64 | SF_FORMAT_PCM_16,
+                           SF_FORMAT_AIFF | SF_FORMAT_PCM_16};
+    for (size_t i = 0; i < GT_COUNT(formats); i++) {
+        write_speech("audio", formats[i], COUNT);
+        append_file("audio", "audio");
+        assert_reads("audio", "goes on past the stated end");
+        assert_heard_speech(COUNT);
+    }
+}
+
+// The header is as `sox -B -b 24` writes it, for two samples at 16 kHz.
+static void test_big_endian_extensible_wav_from_sox(void **state) {
+    (void)state;
+    static const char file[] = "RIFX\0\0\0\x42WAVEfmt \0\0\0\x28\xff\xfe\0\1\0\0\x3e\x80\0\0\xbb\x80\0\3\0\x18"
+                               "\0\x16\0\x18\0\0\0\4\0\1\0\0\0\0\x10\0\x80\0\0\xaa\0\x38\x9b\x71"
+                               "data\0\0\0\6\x40\0\0\xe0\0\0";
+    write_bytes("audio", "w", file, sizeof file - 1);
+    assert_reads("audio", NULL);
+    assert_true(heard.count == 2 && heard.samples[0] == 0.5F && heard.samples[1] == -0.25F);
+}
+
 static void test_unusable_samples_are_located(void **state) {
     (void)state;
     static const struct {
@@ -431,6 +454,8 @@ int main(void) {
         IN_SCRATCH_FOLDER(test_unset_lengths_mean_the_rest_of_the_file),
         IN_SCRATCH_FOLDER(test_other_recorders_placeholders),
         IN_SCRATCH_FOLDER(test_a_stale_length_gets_a_warning),
+        IN_SCRATCH_FOLDER(test_joined_files_give_the_first_and_a_warning),
+        IN_SCRATCH_FOLDER(test_big_endian_extensible_wav_from_sox),
         IN_SCRATCH_FOLDER(test_unusable_samples_are_located),
         IN_SCRATCH_FOLDER(test_what_is_not_audio_is_named),
         IN_SCRATCH_FOLDER(test_headerless_audio_gets_a_recipe),
