@@ -134,3 +134,13 @@ enum gt_probe gt_gpu_probe(const char *device, struct gt_devices *devices, struc
     describe(devices->chosen, &gpu, result);
     return runs_our_kernels(devices->chosen, &gpu, error) ? GT_GPU_READY : GT_GPU_UNUSABLE;
 }
+
+void gt_gpu_require(void) {
+    int count = 0;
+    const cudaError_t status = cudaGetDeviceCount(&count);
+    // Any other error may be left over from the caller's own work, and is reported as it stands.
+    if (status != cudaErrorNoDevice && status != cudaErrorInsufficientDriver && status != cudaErrorStubLibrary) return;
+    struct gt_error error;
+    explain_no_device(status, &error);
+    gt_fail("%s", error.message);
+}

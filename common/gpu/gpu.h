@@ -21,6 +21,9 @@ enum gt_probe {
 enum gt_probe gt_gpu_probe(const char *device, struct gt_devices *devices, struct gt_result *result,
                            struct gt_error *error);
 
+// Fails the case with the cause, if CUDA shows no GPU. For callers that have not probed.
+void gt_gpu_require(void);
+
 // Readies the stream, the events and the gate on the current device, unless they are ready.
 void gt_gpu_start(enum gt_process process);
 

@@ -16,6 +16,10 @@ static void __attribute__((noreturn)) skip(void) {
     gt_skip("%s", reason);
 }
 
+void gt_gpu_require(void) {
+    skip();
+}
+
 void gt_gpu_start(enum gt_process process) {
     (void)process;
     skip();

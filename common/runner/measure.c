@@ -13,7 +13,10 @@ struct request {
 static void measure(void *argument) {
     const struct request *request = argument;
     if (!request->work.run) gt_fail("gt_measure needs a function to run");
-    if (!(request->work.flags & GT_CPU)) gt_gpu_start(GT_SHARED_PROCESS);
+    if (!(request->work.flags & GT_CPU)) {
+        gt_gpu_require();
+        gt_gpu_start(GT_SHARED_PROCESS);
+    }
     gt_take_samples(&request->work);
     struct gt_timing *timing = request->timing;
     timing->submit_us = gt_median_us("submit");

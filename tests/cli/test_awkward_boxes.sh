@@ -232,4 +232,14 @@ test_all_devices_gives_a_file_for_each_that_works() {
     assert_equal "$(ls -A "$SCRATCH/runs")" ""
 }
 
+test_gt_measure_names_a_missing_or_old_driver() {
+    needs_toolkit
+    FAKE_GT_MEASURE=1 FAKE_TROUBLE=no-driver run fake_box
+    assert_stdout_has "no NVIDIA driver is installed"
+    FAKE_GT_MEASURE=1 FAKE_TROUBLE=old-driver run fake_box
+    assert_stdout_has "Update the driver"
+    FAKE_GT_MEASURE=1 run fake_box
+    assert_stdout_has measured
+}
+
 run_tests

@@ -37,7 +37,7 @@ static int card_of(int device) {
 }
 
 FAKE cudaError_t cudaGetDeviceCount(int *count) {
-    if (has("old-driver")) return cudaErrorInsufficientDriver;
+    if (has("old-driver") || has("no-driver")) return cudaErrorInsufficientDriver;
     if (has("probe-crashes")) abort();
     for (*count = 0; card_of(*count) >= 0;) ++*count;
     return *count ? cudaSuccess : cudaErrorNoDevice;
@@ -45,6 +45,7 @@ FAKE cudaError_t cudaGetDeviceCount(int *count) {
 
 FAKE cudaError_t cudaDriverGetVersion(int *version) {
     *version = has("old-driver") ? 11040 : CUDART_VERSION;
+    if (has("no-driver")) *version = 0;
     return cudaSuccess;
 }
 

@@ -77,7 +77,15 @@ static void declare(void) {
     for (size_t i = 0; i < GT_COUNT(variants); i++) gt_add(&box, &variants[i], 0, "%s", "");
 }
 
+static void do_nothing(void *state) {
+    (void)state;
+}
+
 int main(int argc, char **argv) {
+    if (getenv("FAKE_GT_MEASURE")) {
+        struct gt_timing timing;
+        return puts(gt_measure(do_nothing, NULL, 0, &timing) ? "measured" : timing.error) == EOF;
+    }
     return gt_main(argc, argv, &(struct gt_benchmark){.name = "fake", .declare = declare});
 }
 #endif
