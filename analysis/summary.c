@@ -226,6 +226,10 @@ static bool print_comparison(struct page *page, const struct comparison *compari
 static char *print_against_reference(struct page *page, const struct run *run) {
     struct run reference;
     if (!open_reference_for(&reference, machine_text(&run->result, "gpu"))) return NULL;
+    if (same_text(reference.result.date, run->result.date) && reference.result.duration_s == run->result.duration_s) {
+        close_run(&reference); // the run was just saved as the reference
+        return NULL;
+    }
     struct digest base = digest_run(reference.name, &reference.result, NULL);
     struct digest other = digest_run(run->name, &run->result, NULL);
     struct comparison comparison = compare_runs(&base, &other, DEFAULT_MARGINS);

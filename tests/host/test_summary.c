@@ -76,6 +76,9 @@ static void only_the_same_gpu_name_is_compared_with_a_reference(void **state) {
     struct gt_error error;
     if (!open_run(&run, "h100", &error)) skip();
     show(&run.result);
+    assert_shown("gputime compare", false); // it is the reference itself
+    run.result.duration_s++;
+    show(&run.result);
     assert_shown("gputime compare h100 run.json", true);
     const char *verdicts = strstr(screen, "Against h100");
     assert_true(verdicts && !strstr(verdicts, "slower"));
@@ -129,6 +132,7 @@ static void the_references_fit_one_screen(void **state) {
         struct run run;
         struct gt_error error;
         if (!open_run(&run, names[i], &error)) skip();
+        run.result.duration_s++; // so that it is compared with the reference, as a user's run would be
         show(&run.result);
         assert_shown("on this GPU", true);
         assert_one_screen();
