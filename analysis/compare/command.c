@@ -170,7 +170,7 @@ int command_compare(int argc, char **argv) {
         {"margin", GT_OPTION_NUMBER, &request.margin_percent, "PERCENT", "the smallest change that matters (3)", 0,
          1000},
         {"host-margin", GT_OPTION_NUMBER, &request.host_margin_percent, "PERCENT",
-         "the same, for time that is all the host's (20)", 0, 1000},
+         "the same, for time that is all the host's (30)", 0, 1000},
         {"fail-on-regression", GT_OPTION_NUMBER, &request.regression_percent, "PERCENT",
          "exit with 1 if a case is slower by more than this, or no longer runs", 0, 100000},
         {0},

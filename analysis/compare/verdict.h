@@ -10,7 +10,7 @@
 struct margins {
     double gpu, host;
 };
-#define DEFAULT_MARGINS ((struct margins){.gpu = 0.03, .host = 0.20})
+#define DEFAULT_MARGINS ((struct margins){.gpu = 0.03, .host = 0.30})
 double margin_for(struct margins margins, double host_share);
 
 // What the clock can resolve, as a fraction of this reading. No margin is narrower.

@@ -73,7 +73,7 @@ test_no_match_at_all_is_an_error() {
 test_the_link_has_a_wider_margin_than_a_kernel() {
     two_cases a 400 5000
     two_cases b 428 5350
-    two_cases c 400 5750
+    two_cases c 400 6000
     run gputime compare "$SCRATCH"/{a,b,c}.json --format csv
     assert_stdout_matches "^$SUM,gated,.*b.json,.*,slower$"
     assert_stdout_matches "^$LINK,wall,.*b.json,.*,same$"
@@ -204,7 +204,7 @@ test_the_gate_names_what_it_lets_through() {
         "$(ROUNDS=1 made_up_case my/own/once wall 300)"
     run gputime compare "$SCRATCH"/{a,b}.json --fail-on-regression 5
     assert_status 0
-    assert_stderr_has "my/own/host, wall: +15%; its margin is 20%"
+    assert_stderr_has "my/own/host, wall: +15%; its margin is 30%"
     assert_stderr_has "my/own/input: the input or the settings differ"
     assert_stderr_has "my/own/once, wall: 3.00x; the case ran in one round only"
     assert_stderr_has "3 cases above may hide one"
