@@ -10,7 +10,6 @@
 #include "stats/selection.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
 
 enum format {
     TEXT,
@@ -49,12 +48,6 @@ static void digest_and_drop_samples(struct digest *digest, struct run *run, cons
     for (size_t i = 0; i < run->result.case_count; i++) gt_case_drop_measurements(&run->result.cases[i]);
 }
 
-static bool is_same_file(const char *path, const char *other_path) {
-    struct stat file, other;
-    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
-           file.st_ino == other.st_ino;
-}
-
 // Each run gives up its samples before the next is read. The base waits, in case the forum's figures are yet to come.
 static bool read_runs(struct study *study, struct run *runs, const struct path_list *names,
                       const struct gt_list *filters, struct gt_error *error) {
@@ -62,7 +55,7 @@ static bool read_runs(struct study *study, struct run *runs, const struct path_l
         study->has_forum = study->has_forum || same_text(names->paths[i], "forum");
     for (size_t i = 0; i < names->count; i++) {
         if (!open_run(&runs[i], names->paths[i], error)) return false;
-        if (!names->paths[i] && is_same_file(runs[i].name, runs->name))
+        if (!names->paths[i] && gt_same_file(runs[i].name, runs->name))
             return gt_error_set(error, "%s is itself the newest local run. Name the run to compare with it.",
                                 runs->name);
         if (!names->paths[i]) fprintf(stderr, "Comparing with the newest local run, %s\n", runs[i].name);

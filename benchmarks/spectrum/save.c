@@ -68,11 +68,9 @@ static bool open_guarded_file(const char *path, struct gt_error *error) {
 
 static bool open_destination(const char *audio_path, const char *npy_path, struct gt_error *error) {
     if (!npy_path[0]) return gt_error_set(error, "--save needs a file name.");
-    struct stat input;
     struct stat output;
     const bool exists = stat(npy_path, &output) == 0;
-    if (exists && audio_path && stat(audio_path, &input) == 0 && input.st_dev == output.st_dev &&
-        input.st_ino == output.st_ino)
+    if (audio_path && gt_same_file(audio_path, npy_path))
         return gt_error_set(error, "%s is the input itself. Give --save another name.", npy_path);
     const char *ending = strrchr(npy_path, '.');
     if (exists && S_ISREG(output.st_mode) && output.st_size > 0 && !(ending && strcmp(ending, ".npy") == 0))

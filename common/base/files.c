@@ -19,6 +19,12 @@ struct gt_path gt_path(const char *format, ...) {
     return path;
 }
 
+bool gt_same_file(const char *path, const char *other_path) {
+    struct stat file, other;
+    return stat(path, &file) == 0 && stat(other_path, &other) == 0 && file.st_dev == other.st_dev &&
+           file.st_ino == other.st_ino;
+}
+
 struct gt_path gt_this_program(void) {
     struct gt_path program = {""};
     if (readlink("/proc/self/exe", program.text, sizeof program.text - 1) < 0) program.text[0] = '\0';

@@ -14,6 +14,9 @@ struct gt_path {
 // Formats a path. One that is too long comes out empty, which no system call accepts.
 struct gt_path gt_path(const char *format, ...) GT_PRINTF(1);
 
+// Whether both paths lead to one existing file.
+bool gt_same_file(const char *path, const char *other_path);
+
 struct gt_path gt_this_program(void);
 
 // `relative`, taken from the folder that holds the running program.
