@@ -98,18 +98,25 @@ static void check_stopping(const struct training *t) {
     if (!needed) gt_note("did not reach an RMS of %g in %d epochs", (double)t->target_rms, epochs);
 }
 
-// A reference that the next case may need again: neighbours mostly share a width and a number of epochs.
+// A reference that another case of this process may need again: many share a width and a number of epochs.
 struct remembered {
+    const struct remembered *earlier;
     int width, epochs;
     double rms;
-    void *values;
+    const void *values;
 };
 
-static void remember(struct remembered *slot, struct remembered key, const void *values, size_t size_bytes) {
-    key.values = realloc(slot->values, size_bytes);
-    if (!key.values) gt_fail("out of host memory");
-    memcpy(key.values, values, size_bytes);
-    *slot = key;
+static const struct remembered *recall(const struct remembered *list, int width, int epochs) {
+    while (list && (list->width != width || list->epochs != epochs)) list = list->earlier;
+    return list;
+}
+
+static const struct remembered *remember(struct remembered reference, size_t size_bytes) {
+    struct remembered *kept = malloc(sizeof *kept + size_bytes);
+    if (!kept) gt_fail("out of host memory");
+    *kept = reference;
+    kept->values = memcpy(kept + 1, reference.values, size_bytes);
+    return kept;
 }
 
 // The last RMS was measured on the weights that one epoch fewer leaves.
@@ -125,33 +132,35 @@ static void check_outcome(const struct training *t) {
         gt_check("the last RMS", fabs(exact_last_rms(t, gt_running_variant()->run, epochs) - last_rms), RMS_TOLERANCE);
         return;
     }
-    static struct remembered plain;
+    static const struct remembered *known;
+    const struct remembered *plain = recall(known, width, epochs);
     const float *weights = copy_of(t->host.weights, weight_count(width));
     const size_t weight_bytes = (size_t)weight_count(width) * sizeof *weights;
-    if (!plain.values || plain.width != width || plain.epochs != epochs) {
+    if (!plain) {
         const double rms = exact_last_rms(t, t->train_plainly, epochs);
         struct training last_epoch = *t;
         last_epoch.max_epochs = 1;
         t->train_plainly(&last_epoch);
         t->fetch(&last_epoch);
-        remember(&plain, (struct remembered){.width = width, .epochs = epochs, .rms = rms}, t->host.weights,
-                 weight_bytes);
+        plain = known = remember((struct remembered){known, width, epochs, rms, t->host.weights}, weight_bytes);
     }
-    gt_check("the last RMS", fabs(plain.rms - last_rms), RMS_TOLERANCE);
-    gt_check("the bits of the weights", memcmp(weights, plain.values, weight_bytes) != 0, 0);
+    gt_check("the last RMS", fabs(plain->rms - last_rms), RMS_TOLERANCE);
+    gt_check("the bits of the weights", memcmp(weights, plain->values, weight_bytes) != 0, 0);
 }
 
 static void check_first_gradient(const struct training *t) {
-    static struct remembered first;
-    if (!first.values || first.width != t->host.width)
-        remember(&first, (struct remembered){.width = t->host.width}, evaluate(&t->host, t->first_weights).gradient,
-                 (size_t)weight_count(t->host.width) * sizeof(double));
-    const struct exact exact = {.gradient = first.values};
+    static const struct remembered *known;
+    const struct remembered *first = recall(known, t->host.width, 0);
+    if (!first)
+        first = known =
+            remember((struct remembered){known, t->host.width, .values = evaluate(&t->host, t->first_weights).gradient},
+                     (size_t)weight_count(t->host.width) * sizeof(double));
+    const double *gradient = first->values;
     train_again(t, gt_running_variant()->run, 1);
     double worst = 0, largest = 0;
     for (int i = 0; i < weight_count(t->host.width); i++) {
-        worst = gt_worse(worst, fabs((double)t->host.rprop[i].last_gradient - exact.gradient[i]));
-        largest = fmax(largest, fabs(exact.gradient[i]));
+        worst = gt_worse(worst, fabs((double)t->host.rprop[i].last_gradient - gradient[i]));
+        largest = fmax(largest, fabs(gradient[i]));
     }
     gt_check("the first gradient", worst / largest, GRADIENT_TOLERANCE);
 }
