@@ -21,7 +21,7 @@ enum {
 // Medians differ far more between processes than within one, so time is better spent on rounds than on samples.
 static const struct gt_stopping_rule rules[] = {
     [GT_QUICK] = {3, 32, 1000, 10000},
-    [GT_DEFAULT] = {3, 48, 2000, 10000},
+    [GT_DEFAULT] = {3, 32, 1500, 10000},
     [GT_FULL] = {5, MAX_SAMPLES, 8000, 100000},
 };
 static const struct gt_stopping_rule traced_rule = {3, 16, 500, 2000}, baseline_rule = {3, 24, 1000, 3000},
