@@ -111,6 +111,7 @@ void gt_nvml_describe(const char *pci_id, struct gt_result *result) {
     json_object_set_new(machine, "link_width", read_count(device, "nvmlDeviceGetCurrPcieLinkWidth", 1));
     json_object_set_new(machine, "power_limit_w", read_count(device, "nvmlDeviceGetEnforcedPowerLimit", 1000));
     json_object_set_new(machine, "mig", read_mig_mode(device));
+    json_object_set_new(machine, "device_minor", read_count(device, "nvmlDeviceGetMinorNumber", 1));
 
     if (!device) gt_result_warn(result, "NVML is not available, so the GPU's clocks and throttling are not recorded.");
     if (json_is_true(json_object_get(machine, "mig")))

@@ -50,6 +50,7 @@ static bool start_worker(const struct gt_pairs *pairs, const struct gt_matchup *
                          struct gt_error *error) {
     const struct gt_launch launch = {.argv = case_of(pairs, matchup, side)->program->items,
                                      .visible_device = pairs->sides[side]->visible_device};
+    gt_keep_gpu_awake(pairs->sides[GT_BASE_SIDE], case_of(pairs, matchup, side)->process != GT_COLD_PROCESS);
     return gt_child_start(&pairs->sides[side]->worker, &launch, job, error);
 }
 

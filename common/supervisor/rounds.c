@@ -70,6 +70,15 @@ static struct gt_launch launch_for(const struct gt_rounds *run) {
                                   run->batch.pass == GT_SERIALIZED_PASS || first->process == GT_SERIALIZED_PROCESS};
 }
 
+void gt_keep_gpu_awake(struct gt_rounds *run, bool awake) {
+    const json_t *minor = json_object_get(run->result->machine, "device_minor");
+    if (awake && !run->device_file && json_is_integer(minor))
+        run->device_file = fopen(gt_path("/dev/nvidia%d", (int)json_integer_value(minor)).text, "re");
+    if (awake || !run->device_file) return;
+    fclose(run->device_file);
+    run->device_file = NULL;
+}
+
 static bool can_start_early(const struct gt_rounds *run) {
     bool uses_gpu = false;
     for (size_t i = 0; i < run->batch.count; i++) uses_gpu |= !(in_batch(run, i)->flags & GT_CPU);
@@ -77,7 +86,7 @@ static bool can_start_early(const struct gt_rounds *run) {
 }
 
 // Chooses the next batch. The worker that has just timed its cases goes on to trace them, with its libraries and
-// references ready. Any other makes way for a successor, which starts CUDA meanwhile and finds the driver still awake.
+// references ready. Any other makes way for a successor, which starts CUDA meanwhile.
 static void prepare_next_batch(struct gt_rounds *run) {
     const bool can_trace = run->worker.pid > 0 && run->batch.pass == GT_TIMED_PASS && in_batch(run, 0)->takes_jobs &&
                            in_batch(run, 0)->process == GT_SHARED_PROCESS;
@@ -86,6 +95,7 @@ static void prepare_next_batch(struct gt_rounds *run) {
     struct gt_error ignored;
     const double start_us = gt_now_us();
     gt_child_finish(&run->successor, &ignored);
+    gt_keep_gpu_awake(run, !run->finished && in_batch(run, 0)->process != GT_COLD_PROCESS);
     if (!run->finished && !must_stop(run) && can_start_early(run)) {
         const struct gt_launch launch = launch_for(run);
         gt_child_start(&run->successor, &launch, json_pack("{s:s}", "task", "start"), &ignored);
@@ -232,6 +242,7 @@ void gt_rounds_end(struct gt_rounds *run) {
     struct gt_error ignored;
     dismiss_worker(run);
     gt_child_finish(&run->successor, &ignored);
+    gt_keep_gpu_awake(run, false);
     close_trace(run);
     size_t throttled = 0, doubtful = 0;
     for (size_t i = 0; i < result->case_count; i++) {

@@ -22,6 +22,7 @@ struct gt_rounds {
     struct gt_progress progress;
     struct gt_child worker, successor;
     double changeover_us; // from one to the other
+    FILE *device_file;
     const struct gt_list *workers_program;
     struct gt_traced_round traced;
     size_t fruitless_traces; // traced workers in a row that gave nothing
@@ -35,6 +36,10 @@ void gt_rounds_start(struct gt_rounds *run);
 // Measures the cases that are ok, and prints failures and warnings as they arise. Returns whenever a worker has left a
 // trace, which lasts until the next call, and NULL at the end.
 struct gt_traced_round *gt_measure_until_traced(struct gt_rounds *run);
+
+// Outside persistence mode, the driver shuts a GPU down whenever its device file has no user, and the next process
+// waits for it to start again. So the file is held open between workers, except before one that measures a cold start.
+void gt_keep_gpu_awake(struct gt_rounds *run, bool awake);
 
 // Saves the run so far, marked partial. Call it between two rounds.
 void gt_save_checkpoint(struct gt_rounds *run);

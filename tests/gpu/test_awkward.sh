@@ -94,4 +94,15 @@ test_gt_measure_gives_every_clock_and_survives_a_sticky_error() {
     assert_stdout_has "illegal memory access"
 }
 
+test_the_supervisor_keeps_the_gpu_awake_and_is_not_taken_for_a_neighbour() {
+    local run_pid
+    gputime run --rounds 4 --no-trace --filter overheads/clocks/empty --out "$SCRATCH/run.json" >/dev/null 2>&1 &
+    run_pid=$!
+    until [[ -e $SCRATCH/run.json ]] || ! kill -0 $run_pid; do sleep 0.01; done
+    run find /proc/$run_pid/fd -lname '/dev/nvidia[0-9]*'
+    wait $run_pid
+    assert_stdout_matches /fd/
+    assert_not grep -q '"doubts"' "$SCRATCH/run.json"
+}
+
 run_tests
