@@ -2,12 +2,9 @@
 
 #include "gputime.h"
 #include "output.h"
-#include "sites.h"
 
 #include <stdatomic.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 // CUPTI fills only its newest structs, but each version extends the one before, so the fields of these stay in place.
 // That also covers a program such as PyTorch, which has loaded its own release of CUPTI before the tracer arrives.
@@ -22,77 +19,9 @@ typedef CUpti_ActivityUnifiedMemoryCounter2 migration_activity;
 enum {
     // About 2000 launches. A buffer is held back until all of its work has finished, so a crash may lose one.
     BUFFER_BYTES = 512 * 1024,
-    MOST_FUNCTIONS = 2048, // in the runtime or in the driver; CUDA 13 has about 500 and 850
 };
-
-// Calls that only read or set a variable of the calling thread. Recording one costs more than making it, and
-// frameworks make several for each launch.
-static const char *const unrecorded_calls[] = {
-    "cudaGetLastError",
-    "cudaPeekAtLastError",
-    "cudaGetDevice",
-    "__cudaGetKernel",
-    "cuCtxGetCurrent",
-    "cuCtxSetCurrent",
-    "cuCtxGetDevice",
-    "cuCtxPushCurrent",
-    "cuCtxPopCurrent",
-    "cuKernelGetName",
-    "cuGetProcAddress",
-    "cuDeviceGetAttribute",
-    "cuDevicePrimaryCtxGetState",
-    "cuPointerGetAttribute",
-};
-
-// Older releases of CUPTI lack these, and then the calls are recorded and left out of the file.
-// NOLINTBEGIN(readability-redundant-declaration)
-CUptiResult cuptiActivityEnableRuntimeApi(CUpti_CallbackId cbid, uint8_t enable) __attribute__((weak));
-CUptiResult cuptiActivityEnableDriverApi(CUpti_CallbackId cbid, uint8_t enable) __attribute__((weak));
-// NOLINTEND(readability-redundant-declaration)
 
 static atomic_int buffers_lent;
-
-struct gt_function_name gt_name_function(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
-    struct gt_function_name name = {"unknown call"};
-    const char *full = NULL;
-    if (cuptiGetCallbackName(domain, id, &full) != CUPTI_SUCCESS || !full) return name;
-    const size_t underscores = strspn(full, "_");
-    snprintf(name.text, sizeof name.text, "%.*s", (int)(underscores + strcspn(full + underscores, "_")), full);
-    return name;
-}
-
-static bool is_unrecorded(const char *name) {
-    for (size_t i = 0; i < GT_COUNT(unrecorded_calls); i++)
-        if (strcmp(name, unrecorded_calls[i]) == 0) return true;
-    return false;
-}
-
-static void write_call(const CUpti_ActivityAPI *call) {
-    static struct {
-        uint32_t name;
-        bool unrecorded;
-    } functions[2][MOST_FUNCTIONS];
-    const bool driver = call->kind == CUPTI_ACTIVITY_KIND_DRIVER;
-    const CUpti_CallbackId id = call->cbid < MOST_FUNCTIONS ? call->cbid : 0;
-    if (!functions[driver][id].name) {
-        const struct gt_function_name name =
-            gt_name_function(driver ? CUPTI_CB_DOMAIN_DRIVER_API : CUPTI_CB_DOMAIN_RUNTIME_API, id);
-        functions[driver][id].name = gt_output_name(name.text);
-        functions[driver][id].unrecorded = is_unrecorded(name.text);
-    }
-    if (functions[driver][id].unrecorded) return;
-    struct gt_call_record record = {
-        .name = functions[driver][id].name,
-        .start_ns = call->start,
-        .end_ns = call->end,
-        .correlation = call->correlationId,
-        .thread = call->threadId,
-        .site = gt_site_of_call(call->correlationId),
-        .result = call->returnValue,
-    };
-    gt_output_record(GT_RECORD_CALL, &record.head,
-                     record.site || record.result ? sizeof record : offsetof(struct gt_call_record, site));
-}
 
 // The fields that CUPTI's four kinds of GPU work share by name, though not by position.
 #define WORK_RECORD(activity, work_kind)                                                                               \
@@ -196,8 +125,6 @@ static void write_link(const CUpti_ActivityPcie *link) {
 static void write_activity(const CUpti_Activity *activity) {
     const void *record = activity;
     switch (activity->kind) {
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-    case CUPTI_ACTIVITY_KIND_DRIVER: write_call(record); break;
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: write_kernel(record); break;
     case CUPTI_ACTIVITY_KIND_MEMCPY: write_copy(record); break;
     case CUPTI_ACTIVITY_KIND_MEMCPY2: write_peer_copy(record); break;
@@ -256,24 +183,14 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     gt_activity_note_dropped();
 }
 
-static void skip_unrecorded_calls(CUpti_CallbackDomain domain, CUpti_CallbackId count,
-                                  CUptiResult (*enable)(CUpti_CallbackId, uint8_t)) {
-    for (CUpti_CallbackId id = 1; enable && id < count; id++)
-        if (is_unrecorded(gt_name_function(domain, id).text)) enable(id, 0);
-}
-
 CUptiResult gt_activity_start(void) {
-    // KIND_KERNEL would serialize the kernels. KIND_DRIVER names the launches of cuFFT, cuBLAS and Triton.
+    // KIND_KERNEL would serialize the kernels.
     static const CUpti_ActivityKind kinds[] = {
         CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
         CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_RUNTIME,
-        CUPTI_ACTIVITY_KIND_DRIVER, CUPTI_ACTIVITY_KIND_MARKER,
+        CUPTI_ACTIVITY_KIND_MEMSET, CUPTI_ACTIVITY_KIND_MARKER,
     };
     CUptiResult status = cuptiActivityRegisterCallbacks(give_buffer, take_buffer);
     for (size_t i = 0; i < GT_COUNT(kinds) && status == CUPTI_SUCCESS; i++) status = cuptiActivityEnable(kinds[i]);
-    if (status != CUPTI_SUCCESS) return status;
-    skip_unrecorded_calls(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_SIZE, cuptiActivityEnableRuntimeApi);
-    skip_unrecorded_calls(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_SIZE, cuptiActivityEnableDriverApi);
-    return CUPTI_SUCCESS;
+    return status;
 }

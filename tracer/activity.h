@@ -12,12 +12,6 @@ CUptiResult gt_activity_start(void);
 // Adds the migrations of managed memory, where the system reports them.
 void gt_activity_count_migrations(void);
 
-// "cudaMemcpy_ptds_v7000" gives "cudaMemcpy".
-struct gt_function_name {
-    char text[96];
-};
-struct gt_function_name gt_name_function(CUpti_CallbackDomain domain, CUpti_CallbackId id);
-
 // Writes down how many records CUPTI has lost since it was last asked, if any.
 void gt_activity_note_dropped(void);
 

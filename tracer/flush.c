@@ -1,6 +1,7 @@
 #include "flush.h"
 
 #include "activity.h"
+#include "calls.h"
 #include "gputime.h"
 #include "output.h"
 
@@ -41,7 +42,10 @@ static void close_trace(bool flushed) {
 static void flush(bool last) {
     pthread_mutex_lock(&flushing);
     if (!finished) {
+        if (last) gt_calls_stop();
         const CUptiResult status = cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
+        gt_output_begin();
+        gt_output_end(); // the calls, if no buffer came
         if (last) close_trace(status == CUPTI_SUCCESS);
         finished = last;
     }

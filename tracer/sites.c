@@ -2,45 +2,17 @@
 
 #include "output.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
     BUCKET_BITS = 14,
-    MOST_PLACES = 30000,    // code that never repeats a stack, such as a deep recursion, must not fill the disk
-    RECENT_CALLS = 1 << 20, // a call's record arrives within a tenth of a second, unless a kernel holds it back
+    MOST_PLACES = 30000, // code that never repeats a stack, such as a deep recursion, must not fill the disk
 };
 
 static const struct gt_place *_Atomic buckets[1 << BUCKET_BITS];
 static atomic_uint place_count;
-static _Atomic uint64_t *recent; // a call's correlation id in the upper half, and its site in the lower
-
-// The child of a fork may have inherited the output's lock, held.
-static void stop_adding_places(void) {
-    place_count = MOST_PLACES;
-}
-
-bool gt_sites_start(void) {
-    recent = calloc(RECENT_CALLS, sizeof *recent);
-    pthread_atfork(NULL, NULL, stop_adding_places);
-    gt_python_start();
-    return recent;
-}
-
-void gt_note_site(uint32_t correlation, bool launches) {
-    if (gt_site_of_call(correlation)) return; // the driver's part of a call to the runtime
-    uint32_t site = 0;
-    if (!gt_python_site(launches, &site)) site = gt_native_site();
-    atomic_store_explicit(&recent[correlation % RECENT_CALLS], (uint64_t)correlation << 32 | site,
-                          memory_order_relaxed);
-}
-
-uint32_t gt_site_of_call(uint32_t correlation) {
-    const uint64_t noted = recent ? recent[correlation % RECENT_CALLS] : 0;
-    return noted >> 32 == correlation ? (uint32_t)noted : 0;
-}
 
 static size_t bucket_of(uintptr_t key) {
     return key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - BUCKET_BITS);

@@ -9,17 +9,6 @@
 
 #pragma GCC visibility push(hidden)
 
-// False if there is no memory.
-bool gt_sites_start(void);
-
-// Call on the thread that is making the CUDA call.
-void gt_note_site(uint32_t correlation, bool launches);
-
-// 0 if none was noted.
-uint32_t gt_site_of_call(uint32_t correlation);
-
-// ---- For the two kinds of stack ----
-
 // A place that has been seen, and the words by which to know it again. Places are never changed or freed.
 struct gt_place {
     const struct gt_place *next;
@@ -42,10 +31,11 @@ struct gt_frame {
 uint32_t gt_add_place(uintptr_t key, const uintptr_t *words, size_t word_count, const struct gt_frame *frames,
                       size_t frame_count);
 
+// Ask on the thread that is making the CUDA call. A site is 0 if none was found.
 uint32_t gt_native_site(void);
 
-// False if no Python code is behind the call.
 void gt_python_start(void);
+// False if no Python code is behind the call.
 bool gt_python_site(bool launches, uint32_t *site);
 
 #pragma GCC visibility pop

@@ -3,14 +3,13 @@
 // NVTX is pointed at it too, and looks up InitializeInjectionNvtx2. That name is found in CUPTI, which this object
 // links, so both always use the same copy of CUPTI.
 #include "activity.h"
+#include "calls.h"
 #include "flush.h"
 #include "imports.h"
 #include "output.h"
-#include "sites.h"
 #include "trace/environment.h"
 
 #include <errno.h>
-#include <fnmatch.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,40 +40,6 @@ EXPORTED void gt_tracer_mark(const char *name) {
     gt_output_end_lazily();
 }
 
-static CUpti_SubscriberHandle subscriber;
-static bool takes_lines;
-
-static void CUPTIAPI before_call(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
-    (void)user;
-    const CUpti_CallbackData *call = data;
-    if (call->callbackSite != CUPTI_API_ENTER) return;
-    const bool runtime = domain == CUPTI_CB_DOMAIN_RUNTIME_API;
-    // A reset destroys the device memory in which the latest timestamps lie.
-    if (runtime && id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) cuptiActivityFlushAll(0);
-    if (runtime ? id == CUPTI_RUNTIME_TRACE_CBID_cudaMallocManaged_v6000
-                : id == CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged)
-        gt_activity_count_migrations();
-    if (takes_lines)
-        gt_note_site(call->correlationId, strstr(call->functionName, "Launch") || strstr(call->functionName, "Memset"));
-}
-
-static CUptiResult start_cupti(void) {
-    // Subscribing finds out whether another profiler holds CUPTI, and tells later ones that this one does.
-    const CUptiResult status = cuptiSubscribe(&subscriber, before_call, NULL);
-    if (status != CUPTI_SUCCESS) return status;
-    cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020);
-    return gt_activity_start();
-}
-
-// Only the calls that a diagnosis can be about are worth a look at the stack.
-static void watch_calls(CUpti_CallbackDomain domain, CUpti_CallbackId count) {
-    const char *watched =
-        takes_lines ? "*@(Launch|Memcpy|Memset|Synchronize|Query|Malloc|Alloc|Free|HostRegister)*" : "*Managed";
-    for (CUpti_CallbackId id = 1; id < count; id++)
-        if (fnmatch(watched, gt_name_function(domain, id).text, FNM_EXTMATCH) == 0)
-            cuptiEnableCallback(1, subscriber, domain, id);
-}
-
 // Python's multiprocessing ends its workers this way.
 static void flush_and_exit(int status) {
     gt_flush_last();
@@ -87,7 +52,7 @@ static CUptiResult refuse_rival(void) {
     return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 }
 
-static void watch_whole_program(bool with_lines) {
+static void watch_whole_program(void) {
     static const struct gt_import imports[] = {
         {"_exit", (gt_any_function *)flush_and_exit},
         {"_Exit", (gt_any_function *)flush_and_exit},
@@ -97,9 +62,6 @@ static void watch_whole_program(bool with_lines) {
     gt_redirect_imports(imports, GT_COUNT(imports));
     const char *framework = gt_loaded_framework();
     if (framework) gt_output_event(GT_RECORD_FRAMEWORK, framework, 0);
-    takes_lines = with_lines && gt_sites_start();
-    watch_calls(CUPTI_CB_DOMAIN_RUNTIME_API, CUPTI_RUNTIME_TRACE_CBID_SIZE);
-    watch_calls(CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_SIZE);
     cuptiActivityEnable(CUPTI_ACTIVITY_KIND_PCIE);
 }
 
@@ -136,12 +98,14 @@ int InitializeInjection(void) {
         return 1;
     }
     gt_output_event(GT_RECORD_START, program_invocation_short_name, 0);
-    const CUptiResult status = start_cupti();
+    CUptiResult status = gt_calls_subscribe();
+    if (status == CUPTI_SUCCESS) status = gt_activity_start();
     if (status == CUPTI_SUCCESS) {
         problem[0] = '\0';
         gt_flush_start();
         const char *whole_program = getenv(GT_WHOLE_PROGRAM_VARIABLE);
-        if (whole_program) watch_whole_program(strcmp(whole_program, GT_WITH_LINES) == 0);
+        if (whole_program) watch_whole_program();
+        gt_calls_start(whole_program != NULL, whole_program && strcmp(whole_program, GT_WITH_LINES) == 0);
     } else {
         describe_failure(status);
         gt_output_event(GT_RECORD_PROBLEM, problem, 0);

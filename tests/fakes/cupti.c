@@ -6,7 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 void fake_launch(void);
 
@@ -14,13 +13,8 @@ enum {
     LAUNCH = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000
 };
 
-union record {
-    CUpti_ActivityAPI call;
-    CUpti_ActivityKernel9 kernel;
-};
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static CUpti_CallbackFunc before_call;
+static CUpti_CallbackFunc watch_call;
 static CUpti_BuffersCallbackRequestFunc ask_for_buffer;
 static CUpti_BuffersCallbackCompleteFunc return_buffer;
 static uint8_t *records;
@@ -29,7 +23,7 @@ static uint32_t launches, launches_are_watched;
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *userdata) {
     (void)subscriber, (void)userdata;
-    before_call = callback;
+    watch_call = callback;
     return CUPTI_SUCCESS;
 }
 
@@ -65,13 +59,13 @@ CUptiResult cuptiGetTimestamp(uint64_t *timestamp) {
 }
 
 CUptiResult cuptiActivityGetNextRecord(uint8_t *buffer, size_t validBufferSizeBytes, CUpti_Activity **record) {
-    uint8_t *next = *record ? (uint8_t *)*record + sizeof(union record) : buffer;
+    uint8_t *next = *record ? (uint8_t *)*record + sizeof(CUpti_ActivityKernel9) : buffer;
     *record = (CUpti_Activity *)next;
     return next < buffer + validBufferSizeBytes ? CUPTI_SUCCESS : CUPTI_ERROR_MAX_LIMIT_REACHED;
 }
 
 static void deliver(void) {
-    if (records) return_buffer(NULL, 0, records, room_bytes, record_count * sizeof(union record));
+    if (records) return_buffer(NULL, 0, records, room_bytes, record_count * sizeof(CUpti_ActivityKernel9));
     records = NULL;
     record_count = 0;
 }
@@ -84,7 +78,7 @@ CUptiResult cuptiActivityFlushAll(uint32_t flag) {
     return CUPTI_SUCCESS;
 }
 
-static void add_record(union record record) {
+static void add_record(CUpti_ActivityKernel9 record) {
     size_t most_records = 0;
     pthread_mutex_lock(&lock);
     if (!records) ask_for_buffer(&records, &room_bytes, &most_records);
@@ -102,17 +96,19 @@ static void start_tracer(void) {
 
 // The call takes 2 µs, and the kernel runs for 1 ns at its end.
 void fake_launch(void) {
-    if (!before_call) start_tracer();
-    const CUpti_CallbackData data = {.functionName = "cudaLaunchKernel", .correlationId = ++launches};
-    if (launches_are_watched) before_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &data);
-    CUpti_ActivityAPI call = {
-        .kind = CUPTI_ACTIVITY_KIND_RUNTIME, .cbid = LAUNCH, .threadId = (uint32_t)gettid(), .correlationId = launches};
-    cuptiGetTimestamp(&call.start);
-    while (call.end < call.start + 2000) cuptiGetTimestamp(&call.end);
-    add_record((union record){.call = call});
-    add_record((union record){.kernel = {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                         .name = "fake_kernel",
-                                         .start = call.end - 1,
-                                         .end = call.end,
-                                         .correlationId = launches}});
+    if (!watch_call) start_tracer();
+    cudaError_t status = cudaSuccess;
+    CUpti_CallbackData call = {
+        .callbackSite = CUPTI_API_ENTER, .functionReturnValue = &status, .correlationId = ++launches};
+    if (launches_are_watched) watch_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &call);
+    uint64_t start_ns = 0, end_ns = 0;
+    cuptiGetTimestamp(&start_ns);
+    while (end_ns < start_ns + 2000) cuptiGetTimestamp(&end_ns);
+    call.callbackSite = CUPTI_API_EXIT;
+    if (launches_are_watched) watch_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &call);
+    add_record((CUpti_ActivityKernel9){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+                                       .name = "fake_kernel",
+                                       .start = end_ns - 1,
+                                       .end = end_ns,
+                                       .correlationId = launches});
 }

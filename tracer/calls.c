@@ -1,0 +1,115 @@
+// CUPTI can keep records of calls itself, but then it steps into every call, the many trivial ones of a framework too.
+// Callbacks on the calls that matter cost a PyTorch step far less.
+#include "calls.h"
+
+#include "activity.h"
+#include "output.h"
+#include "sites.h"
+
+#include <fnmatch.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <string.h>
+
+// These only read or set a variable on the host. Recording one costs more than making it.
+static const char unrecorded[] =
+    "@(cudaGetLastError|cudaPeekAtLastError|cudaGetDevice|cudaGetError*|cudaCreateChannelDesc|__cuda!(Launch*)|"
+    "cuCtx[GS]etCurrent|cuCtxGetDevice|cuCtxP*Current|cuKernelGetName|cuGetProcAddress|cuDeviceGetAttribute|"
+    "cuDevicePrimaryCtxGetState|cuPointerGetAttribute)";
+// Only the calls that a diagnosis can be about are worth a look at the stack.
+static const char diagnosed[] = "*@(Launch|Memcpy|Memset|Synchronize|Query|Malloc|Alloc|Free|HostRegister)*";
+
+struct function {
+    uint32_t name; // in the file, from its first call on
+    bool is_diagnosed, launches, is_managed;
+};
+
+static struct function runtime_functions[CUPTI_RUNTIME_TRACE_CBID_SIZE], driver_functions[CUPTI_DRIVER_TRACE_CBID_SIZE];
+static CUpti_SubscriberHandle subscriber;
+static bool takes_lines;
+static atomic_bool stopped;
+
+struct function_name {
+    char text[96];
+};
+
+// "cudaMemcpy_ptds_v7000" gives "cudaMemcpy".
+static struct function_name name_function(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+    struct function_name name = {"unknown call"};
+    const char *full = NULL;
+    if (cuptiGetCallbackName(domain, id, &full) != CUPTI_SUCCESS || !full) return name;
+    const size_t underscores = strspn(full, "_");
+    snprintf(name.text, sizeof name.text, "%.*s", (int)(underscores + strcspn(full + underscores, "_")), full);
+    return name;
+}
+
+static void enter(struct gt_call_record *record, const struct function *function, const CUpti_CallbackData *call) {
+    if (function->is_managed) gt_activity_count_migrations();
+    *record = (struct gt_call_record){.correlation = call->correlationId, .thread = (uint32_t)pthread_self()};
+    cuptiGetTimestamp(&record->start_ns);
+    if (takes_lines && function->is_diagnosed && !gt_python_site(function->launches, &record->site))
+        record->site = gt_native_site();
+}
+
+static void leave(struct gt_call_record *record, struct function *function, CUpti_CallbackDomain domain,
+                  CUpti_CallbackId id) {
+    cuptiGetTimestamp(&record->end_ns);
+    gt_output_begin();
+    if (!function->name) function->name = gt_output_name(name_function(domain, id).text);
+    record->name = function->name;
+    gt_output_record(GT_RECORD_CALL, &record->head,
+                     record->site || record->result ? sizeof *record : offsetof(struct gt_call_record, site));
+    gt_output_end_lazily();
+    record->start_ns = 0;
+}
+
+static void CUPTIAPI watch_call(void *user, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void *data) {
+    (void)user;
+    static _Thread_local struct gt_call_record outer, inner; // the calls under way: to the runtime, and to the driver
+    const CUpti_CallbackData *call = data;
+    const bool runtime = domain == CUPTI_CB_DOMAIN_RUNTIME_API;
+    struct gt_call_record *record = runtime ? &outer : &inner;
+    struct function *function = runtime ? &runtime_functions[id] : &driver_functions[id];
+    const bool repeats_outer =
+        !runtime && function->is_diagnosed && outer.start_ns && outer.correlation == call->correlationId;
+    if (stopped || repeats_outer) return;
+    if (call->callbackSite == CUPTI_API_ENTER) {
+        // A reset destroys the device memory in which the latest timestamps lie.
+        if (runtime && id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) cuptiActivityFlushAll(0);
+        enter(record, function, call);
+    } else if (record->start_ns) {
+        record->result = *(const uint32_t *)call->functionReturnValue;
+        leave(record, function, domain, id);
+    }
+}
+
+CUptiResult gt_calls_subscribe(void) {
+    return cuptiSubscribe(&subscriber, watch_call, NULL);
+}
+
+static bool matches(const char *pattern, const char *name) {
+    return fnmatch(pattern, name, FNM_EXTMATCH) == 0;
+}
+
+static void watch(CUpti_CallbackDomain domain, struct function *functions, CUpti_CallbackId count, bool whole_program) {
+    for (CUpti_CallbackId id = 1; id < count; id++) {
+        const struct function_name name = name_function(domain, id);
+        functions[id] = (struct function){.is_diagnosed = matches(diagnosed, name.text),
+                                          .launches = matches("*@(Launch|Memset)*", name.text),
+                                          .is_managed = whole_program && matches("*llocManaged", name.text)};
+        if (!matches(unrecorded, name.text)) cuptiEnableCallback(1, subscriber, domain, id);
+    }
+}
+
+void gt_calls_start(bool whole_program, bool with_lines) {
+    takes_lines = with_lines;
+    pthread_atfork(NULL, NULL, gt_calls_stop); // the child may have inherited the output's lock, held
+    if (with_lines) gt_python_start();
+    watch(CUPTI_CB_DOMAIN_RUNTIME_API, runtime_functions, CUPTI_RUNTIME_TRACE_CBID_SIZE, whole_program);
+    watch(CUPTI_CB_DOMAIN_DRIVER_API, driver_functions, CUPTI_DRIVER_TRACE_CBID_SIZE, whole_program);
+}
+
+void gt_calls_stop(void) {
+    stopped = true;
+}

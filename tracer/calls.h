@@ -1,0 +1,18 @@
+// Records the program's calls to the CUDA runtime and driver.
+#ifndef GT_TRACER_CALLS_H
+#define GT_TRACER_CALLS_H
+
+#include <cupti.h>
+#include <stdbool.h>
+
+#pragma GCC visibility push(hidden)
+
+// Fails if another profiler holds CUPTI, and tells later ones that this one does.
+CUptiResult gt_calls_subscribe(void);
+
+// In a whole program, the first managed allocation also turns on the count of migrations.
+void gt_calls_start(bool whole_program, bool with_lines);
+void gt_calls_stop(void);
+
+#pragma GCC visibility pop
+#endif
