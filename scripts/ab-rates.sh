@@ -2,7 +2,7 @@
 # Measures how often `gputime ab` finds a known change in time, and how often it finds one where there is none.
 # It needs a GPU and `make all test-programs`, and takes about four minutes.
 #
-#   scripts/ab-rates.sh FOLDER [TRIES [UNCHANGED_RUNS]]      10 of each; the folder gets every answer as JSON
+#   scripts/ab-rates.sh FOLDER [TRIES [UNCHANGED_RUNS]]      10 of each; the folder gets every answer as JSON, and a chart
 set -euo pipefail
 export LC_ALL=C
 
@@ -19,6 +19,10 @@ ab() {
 # The four changes of a try share its processes and its time, which is harder than having them alone.
 for ((try = 1; try <= tries; try++)); do ab "changed-$try" changes/before changes/after 20; done
 for ((run = 1; run <= unchanged_runs; run++)); do ab "unchanged-$run" 'changes/unchanged*' 'changes/unchanged*' 10; done
+
+# No resolution this fine is ever reached, so the intervals go on closing.
+"$build/bin/gputime" ab "$build/tests/programs/changes"{,} --filter 'changes/unchanged/*=200' --resolution 0.01 \
+    --filter changes/unchanged/small/n=65536/launches=1 --seconds 20 --out "$folder/chart" --chart "$folder/ab.svg" >"$folder/chart.log" 2>&1
 
 # A line for each case of each file: its id, its verdict, its ratio, and the second at which it was last measured.
 answers() {
