@@ -64,5 +64,31 @@ def download():
     return slow, fixed
 
 
-pairs = {residual: 600, pool: 100, rows: 100, download: 40}
+def frames():
+    pageable = numpy.ones((1080, 1920, 3), "f")
+    pinned, on_gpu = cupyx.empty_like_pinned(pageable), cupy.asarray(pageable)
+    pinned[...] = pageable
+
+    def slow():
+        on_gpu.set(pageable)  # frames
+        cupy.tanh(on_gpu)
+
+    def fixed():
+        on_gpu.set(pinned)
+        cupy.tanh(on_gpu)
+
+    return slow, fixed
+
+
+def scratch():
+    left, right = cupy.ones((2, 1 << 21), "f")
+
+    def slow():
+        with cupy.cuda.using_allocator(None):
+            cupy.hypot(left + 1, right * 2)  # scratch
+
+    return slow, lambda: cupy.hypot(left + 1, right * 2)
+
+
+pairs = {residual: 600, pool: 100, rows: 100, download: 40, frames: 40, scratch: 100}
 timing.main(pairs, cupy.cuda.runtime.deviceSynchronize, cupy.cuda.nvtx.RangePush, cupy.cuda.nvtx.RangePop)

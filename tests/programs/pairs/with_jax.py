@@ -45,4 +45,23 @@ def upload():
     return slow, fixed
 
 
-timing.main({loss: 200, upload: 80}, lambda: jax.block_until_ready(latest), nvtx.RangePush, nvtx.RangePop)
+def converged():
+    field = jax.device_put(numpy.ones((4096, 4096), "f"))
+
+    @jax.jit
+    def smooth(old):
+        new = (jax.numpy.roll(old, 1, 0) + jax.numpy.roll(old, 1, 1)) / 2
+        return new, jax.numpy.abs(new - old).max() > 1
+
+    def slow():
+        latest["field"], moved = smooth(latest.get("field", field))
+        latest["moved"] = bool(moved)  # converged
+
+    def fixed():
+        latest["field"], latest["moved"] = smooth(latest.get("field", field))
+
+    return slow, fixed
+
+
+pairs = {loss: 200, upload: 80, converged: 300}
+timing.main(pairs, lambda: jax.block_until_ready(latest), nvtx.RangePush, nvtx.RangePop)

@@ -75,5 +75,62 @@ def tf32():
     return lambda: step("highest"), lambda: step("high")
 
 
-pairs = {item: 400, pin: 40, graph: 100, tf32: 80}
+def branch():
+    model = network(512, 5, torch.float16)
+    batch = torch.randn(32768, 512, device="cuda", dtype=torch.float16)
+
+    def slow():
+        output = model(batch)
+        if output.isnan().any():  # branch
+            output.zero_()
+
+    def fixed():
+        output = model(batch)
+        return output.isnan().any()
+
+    return slow, fixed
+
+
+def features():
+    model = network(1536, 3, torch.bfloat16)
+    batch = torch.randn(4096, 1536, device="cuda", dtype=torch.bfloat16)
+    pageable = torch.zeros(4096, 1536, dtype=torch.bfloat16)
+    pinned = pageable.pin_memory()
+
+    def slow():
+        output = model(batch)
+        pageable.copy_(output)  # features
+
+    return slow, lambda: pinned.copy_(model(batch), non_blocking=True)
+
+
+def serve():
+    model = network(256, 12, torch.float16)
+    batch = torch.randn(8, 256, device="cuda", dtype=torch.float16)
+
+    def slow():
+        return model(batch)  # serve
+
+    captured, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        slow()
+    with torch.cuda.graph(captured, stream=side):
+        slow()
+    return slow, lambda: (captured.replay(), model, batch)
+
+
+def attend():
+    queries, keys = torch.randn(2, 16, 2048, 512, device="cuda")
+
+    def step(precision):
+        torch.set_float32_matmul_precision(precision)
+        scores = queries @ keys.mT  # attend
+        torch.set_float32_matmul_precision("highest")
+        return scores.softmax(2)
+
+    return lambda: step("highest"), lambda: step("high")
+
+
+pairs = {item: 400, pin: 40, graph: 100, tf32: 80, branch: 200, features: 40, serve: 200, attend: 30}
 timing.main(pairs, torch.cuda.synchronize, torch.cuda.nvtx.range_push, torch.cuda.nvtx.range_pop)
