@@ -19,7 +19,7 @@ static bool is_in(const struct span *span, const struct gt_trace_call *call) {
 }
 
 void mark_call(struct pattern *found, const struct span *span, const struct gt_trace_call *call) {
-    if (is_in(span, call)) found->marks[call - span->calls].fixes |= found->fix;
+    if (is_in(span, call) && span_holds(span, call)) found->marks[call - span->calls].fixes |= found->fix;
 }
 
 void blame_call(struct pattern *found, const struct span *span, const struct gt_trace_call *call, double cost_ns) {

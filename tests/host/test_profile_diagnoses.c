@@ -206,6 +206,30 @@ static void the_largest_stake_comes_first(void **state) {
     expect(&sketch, "small-grid wait-every-iteration", 20 * 90, "Launches like it: 20");
 }
 
+// Between its occurrences the host waits for a long kernel, and then works for as long. The two could overlap.
+static void waits_outside_a_range_add_nothing_to_its_gain(void **state) {
+    (void)state;
+    struct sketch sketch;
+    sketch_begin(&sketch);
+    for (int round = 0; round < 2; round++) {
+        const double start_us = 10 + 12000 * round;
+        double now_us = start_us;
+        for (int i = 0; i <= 20; i++) {
+            if (i == 20) sketch_range(&sketch, "loop", start_us - 1, now_us - 1);
+            const double end_us = sketch_launch(&sketch, i < 20 ? "step" : "long", now_us, i < 20 ? 50 : 5000);
+            sketch_call(&sketch, "cudaStreamSynchronize", now_us + 4, end_us + 1);
+            now_us = end_us + 3;
+        }
+    }
+    sketch_event(&sketch, GT_RECORD_END, NULL, 1e6, 0);
+    struct gt_trace trace = sketch_to_trace(&sketch);
+    json_t *process = part_to_process(&trace, &(struct scope){(const char *[]){"loop"}, 1, false});
+    assert_string_equal(diagnosis_ids(json_at(process, "gpus/0")), "wait-every-iteration");
+    assert_near(number_at(process, "gpus/0/diagnoses/0/gain_us"), 39 * 5, 40); // 8 µs idle, less the tracer and a gap
+    json_decref(process);
+    gt_trace_free(&trace);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sync_in_every_iteration),
@@ -223,6 +247,7 @@ int main(void) {
         cmocka_unit_test(short_kernels_behind_a_long_one_are_let_pass),
         cmocka_unit_test(allocation_inside_the_loop),
         cmocka_unit_test(the_largest_stake_comes_first),
+        cmocka_unit_test(waits_outside_a_range_add_nothing_to_its_gain),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
