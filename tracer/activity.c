@@ -169,15 +169,16 @@ static void CUPTIAPI give_buffer(uint8_t **buffer, size_t *size_bytes, size_t *m
     if (*buffer) buffers_lent++;
 }
 
-// Runs on CUPTI's own thread or on the one that flushes, so the program does not wait for the file.
+// Runs on CUPTI's own thread or on the one that flushes.
 static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *buffer, size_t size_bytes,
                                  size_t used_bytes) {
     (void)context, (void)stream, (void)size_bytes;
     CUpti_Activity *activity = NULL;
-    gt_output_begin();
-    while (used_bytes && cuptiActivityGetNextRecord(buffer, used_bytes, &activity) == CUPTI_SUCCESS)
+    while (used_bytes && cuptiActivityGetNextRecord(buffer, used_bytes, &activity) == CUPTI_SUCCESS) {
+        gt_output_begin(); // for the whole buffer, it would hold up the program's calls for a millisecond
         write_activity(activity);
-    gt_output_end();
+        gt_output_end_lazily();
+    }
     if (buffer) buffers_lent--;
     free(buffer);
     gt_activity_note_dropped();

@@ -17,7 +17,7 @@ struct name {
     char text[];
 };
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // a record takes less time than a sleep
 static char path[PATH_MAX];
 static char pending[128 * 1024];
 static size_t pending_bytes;
