@@ -16,6 +16,7 @@ enum {
 
     // What a trace shows only when it happens to be the limit.
     BACK_TO_BACK_NS = 1000, // between two pieces of work that are both queued
+    GRAPH_GAP_NS = 200,     // the same in a graph
     QUEUEING_NS = 5000,     // a call that queues work
     GRAPH_NODE_NS = 100,    // a node's share of a graph's launch
 
@@ -74,7 +75,8 @@ static void queue_work(struct player *player, unsigned fixes, double tracer_ns) 
     else
         gap_ns = fmin(gap_ns, BACK_TO_BACK_NS);
     if (fixes & FIX_PAGEABLE) way_ns = fmin(way_ns, QUEUEING_NS);
-    if (fixes & (FIX_PAGEABLE | FIX_LAUNCHES)) gap_ns = fmin(gap_ns, BACK_TO_BACK_NS);
+    if (fixes & FIX_PAGEABLE) gap_ns = fmin(gap_ns, BACK_TO_BACK_NS);
+    if (fixes & FIX_LAUNCHES) gap_ns = fmin(gap_ns, GRAPH_GAP_NS);
     if (fixes & REMOVING) way_ns = 0;
     if (fixes & FIX_SMALL_COPIES) gap_ns = 0;
 

@@ -164,16 +164,25 @@ static void kernels_shorter_than_their_launch(void **state) {
     expect(&sketch, "short-kernels", 100 * 4, "100 of 101 kernels ran for 1.00 µs on average, and took 4.00 µs");
 }
 
-static void short_kernels_behind_a_long_one_are_let_pass(void **state) {
+// Their launches take 400 µs, which the long kernel hides.
+static void sketch_short_kernels_behind(struct sketch *sketch, double long_us) {
+    sketch_begin(sketch);
+    const double end_us = sketch_launch(sketch, "long", 0, long_us);
+    for (int i = 0; i < 100; i++) {
+        sketch_call(sketch, "cudaLaunchKernel", 6 + 4 * i, 10 + 4 * i);
+        sketch_kernel(sketch, "tiny", end_us + 2 * i, end_us + 2 * i + 1);
+    }
+}
+
+static void short_kernels_behind_a_long_one_cost_only_the_gaps_between_them(void **state) {
     (void)state;
     struct sketch sketch;
-    sketch_begin(&sketch);
-    const double end_us = sketch_launch(&sketch, "long", 0, 1000);
-    for (int i = 0; i < 100; i++) {
-        sketch_call(&sketch, "cudaLaunchKernel", 6 + 4 * i, 10 + 4 * i);
-        sketch_kernel(&sketch, "tiny", end_us + 2 * i, end_us + 2 * i + 1);
-    }
+    sketch_short_kernels_behind(&sketch, 2000);
     expect_none(&sketch);
+    sketch_short_kernels_behind(&sketch, 1000);
+    json_t *process = sketch_to_process(&sketch, 1e6);
+    assert_near(number_at(process, "gpus/0/diagnoses/0/gain_us"), 99 * (1 - 0.2), 2);
+    json_decref(process);
 }
 
 static void sketch_allocations(struct sketch *sketch, const char *release) {
@@ -244,7 +253,7 @@ int main(void) {
         cmocka_unit_test(large_pageable_copies),
         cmocka_unit_test(a_copy_is_not_blamed_for_the_kernel_that_it_waits_for),
         cmocka_unit_test(kernels_shorter_than_their_launch),
-        cmocka_unit_test(short_kernels_behind_a_long_one_are_let_pass),
+        cmocka_unit_test(short_kernels_behind_a_long_one_cost_only_the_gaps_between_them),
         cmocka_unit_test(allocation_inside_the_loop),
         cmocka_unit_test(the_largest_stake_comes_first),
         cmocka_unit_test(waits_outside_a_range_add_nothing_to_its_gain),
