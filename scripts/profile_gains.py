@@ -7,7 +7,6 @@ It needs a GPU, `make`, PyTorch, CuPy and JAX, and takes about two minutes. The 
 Given a folder that exists, it measures nothing and only replays those, which needs no GPU.
 """
 
-import csv
 import json
 import os
 import statistics
@@ -89,8 +88,11 @@ def time_loops(before: list[str | Path], program: str, names: list[str]) -> list
     with tempfile.TemporaryDirectory() as scratch:
         filters = [f"--filter={name}" for name in names]
         output_of(*before, PROGRAMS / program, "--preset=full", "--rounds=1", *filters, f"--out={scratch}/run.json")
-        rows = csv.DictReader(output_of(GPUTIME, "stats", f"{scratch}/run.json", "--format=csv").splitlines())
-    return [(row["case"], float(row["median_us"]), int(row["samples"])) for row in rows if row["clock"] == "wall"]
+        cases = json.loads(Path(scratch, "run.json").read_text())["cases"]
+    return [
+        (case["id"], statistics.median(case["clocks"]["wall"][0]), case["metrics"]["samples_taken"][0])
+        for case in cases
+    ]
 
 
 # The traced run lies between two untraced ones, since a host's speed drifts.
