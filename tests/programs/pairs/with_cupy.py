@@ -90,5 +90,21 @@ def scratch():
     return slow, lambda: cupy.hypot(left + 1, right * 2)
 
 
-pairs = {residual: 600, pool: 100, rows: 100, download: 40, frames: 40, scratch: 100}
+def sweeps():
+    left, right = cupy.ones((2, 1 << 14), "f")
+
+    def slow():
+        for _ in range(20):
+            cupy.maximum(left, right, out=left)  # sweeps
+
+    slow()
+    cupy.cuda.runtime.deviceSynchronize()
+    with cupy.cuda.Stream(non_blocking=True) as side:
+        side.begin_capture()
+        slow()
+        captured = side.end_capture()
+    return slow, lambda: (captured.launch(), left, right)
+
+
+pairs = {residual: 600, pool: 100, rows: 100, download: 40, frames: 40, scratch: 100, sweeps: 200}
 timing.main(pairs, cupy.cuda.runtime.deviceSynchronize, cupy.cuda.nvtx.RangePush, cupy.cuda.nvtx.RangePop)
