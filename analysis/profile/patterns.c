@@ -34,7 +34,7 @@ static void mark_calls_between(struct pattern *found, const struct span *span) {
         const bool is_marked = found->marks[i].fixes & found->fix;
         for (size_t k = since; is_marked && k < i; k++) {
             const struct gt_trace_call *call = &span->calls[k];
-            if ((call->kind == GT_CALL_OTHER || call->kind == GT_CALL_QUERY) && !call->loads && span_holds(span, call))
+            if ((call->kind == GT_CALL_OTHER || call->kind == GT_CALL_QUERY) && !call->loads)
                 mark_call(found, span, call);
         }
         since = is_marked ? i + 1 : span->call_count;
