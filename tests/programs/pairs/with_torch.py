@@ -10,6 +10,16 @@ def network(width, layers, dtype=torch.float32):
     return nn.Sequential(*parts).to("cuda", dtype).requires_grad_(False)
 
 
+def as_graph(step):
+    captured, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
+    torch.cuda.synchronize()
+    with torch.cuda.stream(side):
+        step()
+    with torch.cuda.graph(captured, stream=side):
+        step()
+    return lambda: (captured.replay(), step)  # holding the step keeps the graph's tensors alive
+
+
 def item():
     model = network(1024, 3, torch.bfloat16)
     batch = torch.randn(6144, 1024, device="cuda", dtype=torch.bfloat16)
@@ -53,13 +63,7 @@ def graph():
         loss.backward()  # graph
         optimizer.step()
 
-    captured, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    torch.cuda.synchronize()
-    with torch.cuda.stream(side):
-        slow()
-    with torch.cuda.graph(captured, stream=side):
-        slow()
-    return slow, lambda: (captured.replay(), model, batch)
+    return slow, as_graph(slow)
 
 
 def tf32():
@@ -111,13 +115,7 @@ def serve():
     def slow():
         return model(batch)  # serve
 
-    captured, side = torch.cuda.CUDAGraph(), torch.cuda.Stream()
-    torch.cuda.synchronize()
-    with torch.cuda.stream(side):
-        slow()
-    with torch.cuda.graph(captured, stream=side):
-        slow()
-    return slow, lambda: (captured.replay(), model, batch)
+    return slow, as_graph(slow)
 
 
 def attend():
