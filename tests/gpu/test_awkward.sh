@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Awkward settings on a real GPU. Each must end in correct figures, a marked figure or a skip with its reason.
 source tests/support/harness.sh
+source tests/support/processes.sh
 source tests/support/results.sh
 
 readonly spin=awkward/kernel/spin burst=awkward/kernel/burst large=awkward/kernel/large
@@ -98,7 +99,7 @@ test_the_supervisor_keeps_the_gpu_awake_and_is_not_taken_for_a_neighbour() {
     local run_pid
     gputime run --rounds 4 --no-trace --filter overheads/clocks/empty --out "$SCRATCH/run.json" >/dev/null 2>&1 &
     run_pid=$!
-    until [[ -e $SCRATCH/run.json ]] || ! kill -0 $run_pid; do sleep 0.01; done
+    wait_until test -e "$SCRATCH/run.json"
     run find /proc/$run_pid/fd -lname '/dev/nvidia[0-9]*'
     wait $run_pid
     assert_stdout_matches /fd/

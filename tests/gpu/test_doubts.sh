@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # The audits on a real GPU. Each trap must end in the right time or the right doubt, and fair code in neither.
 source tests/support/harness.sh
+source tests/support/processes.sh
 source tests/support/results.sh
 
 measure() {
@@ -88,7 +89,7 @@ test_a_process_that_arrives_during_the_run_is_noticed() {
     local run_pid
     traps --rounds 12 --filter traps/all/own --out "$SCRATCH/run.json" &
     run_pid=$!
-    until [[ -e $SCRATCH/run.json ]] || ! kill -0 $run_pid; do sleep 0.05; done
+    wait_until test -e "$SCRATCH/run.json"
     assert_no_doubt own
     traps --neighbour 2
     wait $run_pid
