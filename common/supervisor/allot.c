@@ -26,13 +26,17 @@ static int by_worth(const void *left, const void *right) {
     return (a < b) - (a > b);
 }
 
+static double later_round_s(const struct gt_standing *standing) {
+    return (standing->spent_s - standing->first_s) / fmax(standing->rounds - 1, 1);
+}
+
 static struct company *join(struct company *companies, const struct gt_chosen_case *chosen,
                             const struct gt_standing *standing) {
     struct company *company = companies;
     while (company->first && !gt_share_a_worker(company->first, chosen)) company++;
     company->first = chosen;
     company->size++;
-    company->overhead_s += standing->spent_s / standing->rounds - standing->cheapest_s;
+    company->overhead_s += later_round_s(standing) - standing->cheapest_s;
     return company;
 }
 
@@ -67,7 +71,7 @@ void gt_allot_rounds(struct gt_schedule *schedule) {
         if (standing->retired || schedule->suite->cases[i].flags & GT_ONE_ROUND) continue;
         offers[count++] =
             (struct offer){standing, join(companies, &schedule->suite->cases[i], standing), rule.least, rule.usual, 0};
-        round_s += standing->spent_s / standing->rounds;
+        round_s += later_round_s(standing);
     }
     const bool all_fit = count == 0 || round_s * (rule.usual - rule.least) <= rule.allowance_s;
     if (!all_fit) take_the_best(offers, count, rule);

@@ -22,6 +22,7 @@ struct gt_standing {
     bool slow;                  // a sample takes more than half a second
     unsigned habits;            // for its workers: enum gt_habit
     double spent_s, cheapest_s; // by its timed rounds, set-up and check included: in all, and by the cheapest
+    double first_s;             // by the first, which also has the audits and finds the system's caches cold
     double spread;              // its slowest round's median over its fastest's, less 1
 };
 

@@ -21,7 +21,7 @@ static struct gt_standing standings[CASES];
 static void add_case(size_t position, int program, double cost_s, double spread) {
     cases[position] = (struct gt_chosen_case){.program = &programs[program]};
     standings[position] =
-        (struct gt_standing){.rounds = 3, .spent_s = 3 * cost_s, .cheapest_s = cost_s, .spread = spread};
+        (struct gt_standing){.rounds = 3, .spent_s = 3 * cost_s, .cheapest_s = cost_s, .first_s = cost_s, .spread = spread};
 }
 
 static int allot(size_t count, double allowance_s) {
@@ -51,6 +51,15 @@ static void otherwise_they_go_to_what_is_cheap_and_what_is_wide(void **state) {
     assert_int_equal(allot(5, 3), 7);
     const int expected[] = {3, 5, 7, 3, 3};
     for (size_t i = 0; i < GT_COUNT(expected); i++) assert_int_equal(standings[i].rounds, expected[i]);
+}
+
+static void what_only_the_first_round_pays_is_no_bar_to_more(void **state) {
+    (void)state;
+    add_case(0, 0, 0.1, 0.5);
+    add_case(1, 1, 4, 0.5);
+    standings[0].first_s += 9, standings[0].spent_s += 9;
+    assert_int_equal(allot(2, 1), 7);
+    assert_true(standings[0].rounds == 7 && standings[1].rounds == 3);
 }
 
 // Rounds are log-normal about a true time of 1. Costs lie between 5 ms and `dearest` times that, and the allowance is
@@ -92,6 +101,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_run_that_has_the_time_gives_every_case_five_rounds),
         cmocka_unit_test(otherwise_they_go_to_what_is_cheap_and_what_is_wide),
+        cmocka_unit_test(what_only_the_first_round_pays_is_no_bar_to_more),
         cmocka_unit_test(intervals_still_cover),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
