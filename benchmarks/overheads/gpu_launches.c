@@ -11,6 +11,7 @@ enum {
     QUEUED_KERNEL_US = 20,      // several times a launch, so that the host gets ahead and the queue grows
     BLOCKING_KERNEL_US = 40000, // at up to 10 µs a launch, time to fill even a queue of 4000
     UNSYNCED_LAUNCHES = 2000,
+    WARM_UP_LAUNCHES = 64,
 };
 
 static void set_up(struct launches *l, long long count, long long length_us) {
@@ -168,6 +169,13 @@ void launch_without_waiting(void *state) {
     struct launches *l = state;
     for (int i = 1; i <= l->count; i++) launch_spin_then_mark(l->length_ns, l->mark, i, l->stream);
     l->observed = read_mark(l);
+}
+
+void fill_queue_briefly(void *state) {
+    struct launches brief = *(const struct launches *)state;
+    if (brief.count > WARM_UP_LAUNCHES) brief.count = WARM_UP_LAUNCHES;
+    brief.length_ns = 1000 * QUEUED_KERNEL_US;
+    gt_running_variant()->run(&brief);
 }
 
 void check_queue(void *state) {

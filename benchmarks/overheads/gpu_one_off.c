@@ -1,11 +1,14 @@
 // Costs that a process pays once, and that a timer around its first call takes for the call's own.
 #include "overheads.h"
 
+#include "base/files.h"
 #include "gpu/toolbox.h"
 
 #include <cublas_v2.h>
 #include <cufft.h>
+#include <dlfcn.h>
 #include <math.h>
+#include <stdio.h>
 
 enum {
     ALLOCATION_BYTES = 64 << 20,
@@ -83,16 +86,35 @@ void plan_fft(void *state) {
     GT_CUFFT(cufftPlan1d(&made->plan, FFT_SIZE, CUFFT_R2C, 1));
 }
 
+// Loading cuBLAS takes a tenth of a second. If it were linked, every process of this benchmark would pay that.
+static void *cublas;
+
+static gt_any_function *find_in_cublas(const char *name) {
+    gt_any_function *function = gt_find_function(cublas, name);
+    if (!function) gt_fail("cuBLAS has no %s", name);
+    return function;
+}
+
+#define CUBLAS(name) ((__typeof__(name) *)find_in_cublas(#name))
+
+void set_up_cublas(void *state) {
+    char name[32];
+    snprintf(name, sizeof name, "libcublas.so.%d", CUBLAS_VER_MAJOR);
+    cublas = dlopen(name, RTLD_LAZY);
+    if (!cublas) gt_fail("%s", dlerror());
+    set_up_context(state);
+}
+
 static void try_handle(struct one_off *made) {
     float value = 3, *on_device = gt_device_copy(&value, sizeof value);
-    GT_CUBLAS(cublasSscal(made->handle, 1, &value, on_device, 1));
+    GT_CUBLAS(CUBLAS(cublasSscal_v2)(made->handle, 1, &value, on_device, 1));
     GT_CUDA(cudaMemcpy(&value, on_device, sizeof value, cudaMemcpyDeviceToHost));
-    GT_CUBLAS(cublasDestroy(made->handle));
+    GT_CUBLAS(CUBLAS(cublasDestroy_v2)(made->handle));
     gt_check("the handle's product", fabs((double)value - 9), 0);
 }
 
 void create_cublas_handle(void *state) {
     struct one_off *made = state;
     made->try_out = try_handle;
-    GT_CUBLAS(cublasCreate(&made->handle));
+    GT_CUBLAS(CUBLAS(cublasCreate_v2)(&made->handle));
 }

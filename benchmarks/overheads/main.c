@@ -97,12 +97,12 @@ static const struct gt_experiment queue = {
     .setup = GT_GPU(set_up_queue),
     .check = GT_GPU(check_queue),
 };
+#define FILLS(run_) .run = GT_GPU(run_), .warm_up = GT_GPU(fill_queue_briefly), .flags = GT_NO_GATE
 static const struct gt_variant queue_variants[] = {
-    {"depth", "launch until a launch blocks", .run = GT_GPU(launch_until_blocked), .flags = GT_NO_GATE},
-    {"unsynced", "stop a timer with no sync", .run = GT_GPU(launch_without_waiting), .flags = GT_NO_GATE},
+    {"depth", "launch until a launch blocks", FILLS(launch_until_blocked)},
+    {"unsynced", "stop a timer with no sync", FILLS(launch_without_waiting)},
 };
-static const struct gt_variant fill = {"fill", "launch kernels of 20 µs", .run = GT_GPU(launch_known_kernels),
-                                       .flags = GT_NO_GATE};
+static const struct gt_variant fill = {"fill", "launch kernels of 20 µs", FILLS(launch_known_kernels)};
 
 static const struct gt_experiment one_off = {
     .name = "one-off",
@@ -116,7 +116,7 @@ static const struct gt_variant one_off_variants[] = {
     {"first-launch", "load a kernel and run it", GT_GPU(set_up_first_launch), GT_GPU(launch_for_the_first_time), COLD},
     {"malloc", "cudaMalloc of 64 MiB", GT_GPU(set_up_context), GT_GPU(allocate), COLD},
     {"cufft-plan", "the first cuFFT plan", GT_GPU(set_up_context), GT_GPU(plan_fft), COLD},
-    {"cublas-handle", "the first cuBLAS handle", GT_GPU(set_up_context), GT_GPU(create_cublas_handle), COLD},
+    {"cublas-handle", "the first cuBLAS handle", GT_GPU(set_up_cublas), GT_GPU(create_cublas_handle), COLD},
 };
 
 // A copy below 64 MiB is slowed by its latency, or served from the L2 cache: its rate is no limit.

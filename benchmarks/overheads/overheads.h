@@ -35,6 +35,7 @@ void check_waits(void *state);
 void set_up_queue(void *state);
 void launch_until_blocked(void *state);
 void launch_without_waiting(void *state);
+void fill_queue_briefly(void *state);
 void check_queue(void *state);
 
 // gpu_copies.c
@@ -69,6 +70,7 @@ struct one_off {
 
 void set_up_context(void *state);
 void set_up_first_launch(void *state);
+void set_up_cublas(void *state);
 void create_context(void *state);
 void launch_for_the_first_time(void *state);
 void allocate(void *state);
