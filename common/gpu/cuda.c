@@ -252,6 +252,10 @@ struct gt_gpu_health gt_gpu_health(const struct gt_gpu *gpu) {
     return gt_nvml_health(gpu->pci_id);
 }
 
+bool gt_gpu_clock_is_highest(const struct gt_gpu *gpu) {
+    return gt_gpu_health(gpu).sm_clock_mhz >= gt_nvml_highest_clock_mhz(gpu->pci_id);
+}
+
 int gt_gpu_processes(const struct gt_gpu *gpu) {
     return gt_nvml_processes(gpu->pci_id);
 }

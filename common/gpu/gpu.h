@@ -80,6 +80,7 @@ struct gt_gpu_health {
     double sm_clock_mhz, memory_clock_mhz, throttle_reasons;
 };
 struct gt_gpu_health gt_gpu_health(const struct gt_gpu *gpu);
+bool gt_gpu_clock_is_highest(const struct gt_gpu *gpu); // false if unknown
 
 // These may be called from any thread.
 int gt_gpu_processes(const struct gt_gpu *gpu); // that have a context on it, this one included; 0 if unknown

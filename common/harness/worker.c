@@ -80,6 +80,7 @@ static void start_early(struct worker *worker) {
 static void start_gpu(struct worker *worker, struct gt_running *running) {
     running->gpu = gt_gpu_start(running->variant->process);
     // An idle GPU runs at a low clock, and takes longer than one case's warm-up to leave it.
+    worker->clock_is_up = worker->clock_is_up || gt_gpu_clock_is_highest(running->gpu);
     for (const double start_us = gt_now_us(); !worker->clock_is_up && gt_now_us() - start_us < CLOCK_RAMP_US;
          gt_gpu_wait())
         gt_gpu_flush_l2(running->gpu);
