@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures how often `gputime ab` finds a known change in time, and how often it finds one where there is none.
-# It needs a GPU and `make all test-programs`, and takes about four minutes.
+# It needs a GPU and `make all test-programs`, and takes about five minutes.
 #
 #   scripts/ab-rates.sh FOLDER [TRIES [UNCHANGED_RUNS]]      10 of each; the folder gets every answer as JSON, and a chart
 set -euo pipefail
@@ -16,8 +16,12 @@ ab() {
         --format json --out "$folder/$1" >"$folder/$1.json" 2>"$folder/$1.log" || { cat "$folder/$1.log" >&2 && false; }
 }
 
-# The four changes of a try share its processes and its time, which is harder than having them alone.
-for ((try = 1; try <= tries; try++)); do ab "changed-$try" changes/before changes/after 20; done
+# The two kernels of a try share its processes and its time, which is harder than having them alone.
+for ((try = 1; try <= tries; try++)); do
+    ab "changed-$try-kernels" changes/{before,after}/kernel 15
+    ab "changed-$try-loop-2" changes/{before,after}/loop/permille=20 20
+    ab "changed-$try-loop-10" changes/{before,after}/loop/permille=100 8
+done
 for ((run = 1; run <= unchanged_runs; run++)); do ab "unchanged-$run" 'changes/unchanged*' 'changes/unchanged*' 10; done
 
 # No resolution this fine is ever reached, so the intervals go on closing.

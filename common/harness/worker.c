@@ -1,5 +1,6 @@
 // The benchmark program as the supervisor's worker.
 #include "base/clock.h"
+#include "base/core.h"
 #include "gpu/gpu.h"
 #include "harness/harness.h"
 #include "measure/round.h"
@@ -91,10 +92,14 @@ static void end_range(void *timer) {
     gt_mark(timer, NULL);
 }
 
+// Each core's speed changes by itself, so both sides wake on the same one. Their work may then use any.
 static bool await_turn(void *argument) {
     const struct worker *worker = argument;
+    const json_t *core = json_object_get(worker->job, "core");
+    const cpu_set_t cores = gt_stay_on_core(core ? (int)json_integer_value(core) : -1);
     answer(worker, json_object());
     json_t *word = json_loadfd(worker->socket, JSON_DISABLE_EOF_CHECK, NULL);
+    gt_leave_core(&cores);
     const bool is_turn = json_is_true(json_object_get(word, "turn"));
     json_decref(word);
     return is_turn;

@@ -25,7 +25,9 @@ static const struct gt_stopping_rule rules[] = {
     [GT_FULL] = {5, MAX_SAMPLES, 8000, 100000},
 };
 static const struct gt_stopping_rule traced_rule = {3, 16, 500, 2000}, baseline_rule = {3, 24, 1000, 3000},
-                                     turn_rule = {1, 8, 2000, 0}, brief_turn_rule = {1, 8, 600, 0}, once = {1, 1, 0, 0};
+                                     once = {1, 1, 0, 0};
+// A shared core changes its speed within milliseconds, so the shorter two turns are, the more alike they find it.
+static const struct gt_stopping_rule turn_rule = {1, 8, 500, 0};
 
 struct samples {
     double us[GT_SAMPLED_ROWS][MAX_SAMPLES], phases_us[GT_MAX_PHASES][MAX_SAMPLES];
@@ -127,7 +129,7 @@ static void take_in_turns(struct gt_sampler *sampler) {
     for (int turn = 0; sampler->await_turn(sampler->waiter); turn++) {
         gt_take_sample(&untimed, 0);
         take_and_store(sampler, on_cpu ? GT_CPU_CLOCKS : GT_HOST_CLOCKS, turn_rule, 1);
-        if (!on_cpu && (turn < 2 || !is_judged_on_host)) take_by_events(sampler, brief_turn_rule, false);
+        if (!on_cpu && (turn < 2 || !is_judged_on_host)) take_by_events(sampler, turn_rule, false);
     }
 }
 

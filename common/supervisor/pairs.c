@@ -1,6 +1,7 @@
 #include "supervisor/pairs.h"
 
 #include "base/clock.h"
+#include "base/core.h"
 #include "supervisor/answers.h"
 #include "supervisor/merge.h"
 
@@ -118,28 +119,33 @@ static bool exchange(const struct gt_pairs *pairs, const struct gt_matchup *matc
 }
 
 // Small allocations share a block of 2 MiB in steps of 512 bytes, and large ones take whole blocks.
-static json_t *job_in_turns(struct gt_pairs *pairs, const struct gt_matchup *matchup, int side) {
+static json_t *job_in_turns(struct gt_pairs *pairs, const struct gt_matchup *matchup, int side, int core) {
     const int small = 1 + (int)(2047 * gt_random(1, pairs->draws)), large = 1 + (int)(64 * gt_random(2, pairs->draws));
     pairs->draws++;
-    return json_pack(
-        "{s:s,s:[I],s:[i],s:b,s:[i,i]}", "task", "measure", "cases", (json_int_t)case_of(pairs, matchup, side)->index,
-        "habits", (int)standing_of(pairs, matchup, side)->habits, "in_turns", true, "spacers", small << 9, large << 21);
+    return json_pack("{s:s,s:[I],s:[i],s:b,s:i,s:[i,i]}", "task", "measure", "cases",
+                     (json_int_t)case_of(pairs, matchup, side)->index, "habits",
+                     (int)standing_of(pairs, matchup, side)->habits, "in_turns", true, "core", core, "spacers",
+                     small << 9, large << 21);
 }
 
 // Each side is set up, takes its turns in blocks of ABBA, and is checked. Only one of them works at any moment.
 static bool visit(struct gt_pairs *pairs, const struct gt_matchup *matchup, struct gt_case rounds[GT_SIDES],
                   double share_us) {
     const double start_us = gt_now_us();
+    const int core = sched_getcpu();
     bool going = true;
     for (int place = 0; going && place < GT_SIDES; place++) {
         const int side = side_in_place(pairs, place);
-        going = exchange(pairs, matchup, side, job_in_turns(pairs, matchup, side), GT_HEARD_WAITING, &rounds[side]);
+        going =
+            exchange(pairs, matchup, side, job_in_turns(pairs, matchup, side, core), GT_HEARD_WAITING, &rounds[side]);
     }
     const double end_us = gt_now_us() + fmin(fmax(gt_now_us() - start_us, fmin(VISIT_US, share_us)), PAIR_US);
+    const cpu_set_t cores = gt_stay_on_core(core); // so that it never rests
     for (int turn = 0; going && (turn % 4 || turn == 0 || (gt_now_us() < end_us && turn < 4 * MOST_BLOCKS)); turn++) {
         const int side = side_in_place(pairs, (turn + 1) / 2);
         going = exchange(pairs, matchup, side, json_pack("{s:b}", "turn", true), GT_HEARD_WAITING, &rounds[side]);
     }
+    gt_leave_core(&cores);
     for (int place = 0; going && place < GT_SIDES; place++) {
         const int side = side_in_place(pairs, place);
         going = exchange(pairs, matchup, side, json_pack("{s:b}", "turn", false), GT_HEARD_CASE, &rounds[side]);

@@ -10,9 +10,9 @@
 //   {"task": "measure", "cases": [index...], "habits": [bits...], "for_tracer", "briefly", "tracer", "folder"}
 //                                 -> {"case", "habits", "libraries", "warnings"} as each case ends
 // With `in_turns`, a case that is ready answers {}, and does so again after each turn that {"turn": true} gives it,
-// until {"turn": false}. Its rounds are then its turns. `spacers` are sizes of GPU memory to take before its set-up.
-// With `tracer`, the worker loads it first. Any task may answer {"error"} instead. After a case that is not ok the
-// worker exits, since a CUDA error can outlast its case.
+// until {"turn": false}. Its rounds are then its turns, and it waits for each on `core`. `spacers` are sizes of GPU
+// memory to take before its set-up. With `tracer`, the worker loads it first. Any task may answer {"error"} instead.
+// After a case that is not ok the worker exits, since a CUDA error can outlast its case.
 //
 // A program built against release 0.1.0 names no protocol. It takes one job, checks its input as part of `plan`, knows
 // neither `check` nor `start`, and keeps one way of waiting for its whole life.

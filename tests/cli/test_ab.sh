@@ -55,6 +55,12 @@ test_when_the_time_is_up_it_says_that_it_cannot_tell() {
     assert_stderr_has "nothing was checked"
 }
 
+test_the_work_of_a_turn_may_use_every_core() {
+    build base --mishap cores && build other --mishap cores
+    ab --filter $second --seconds 1
+    assert_equal "$(grep -ohE 'it may use [0-9]+' "$SCRATCH"/out/{base,other}.json | sort -u)" "it may use $(nproc)"
+}
+
 test_a_case_that_needs_its_own_process_takes_whole_rounds() {
     build base --special && build other --special
     ab --filter mishaps/steps/yield --seconds 2

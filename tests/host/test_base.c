@@ -1,4 +1,5 @@
 // Command lines, text helpers and files that appear whole.
+#include "base/core.h"
 #include "base/files.h"
 #include "base/options.h"
 #include "base/text.h"
@@ -215,8 +216,26 @@ static void work_in_parallel_visits_each_index_once_and_keeps_the_worst(void **s
     }
 }
 
+static int cores_allowed(void) {
+    cpu_set_t cores;
+    assert_int_equal(sched_getaffinity(0, sizeof cores, &cores), 0);
+    return CPU_COUNT(&cores);
+}
+
+static void a_thread_stays_on_a_core_that_it_may_use_until_it_leaves(void **state) {
+    (void)state;
+    const int all = cores_allowed(), core = sched_getcpu();
+    const cpu_set_t earlier = gt_stay_on_core(core);
+    gt_stay_on_core(!core);
+    assert_true(cores_allowed() == 1 && sched_getcpu() == core);
+    gt_leave_core(&earlier);
+    gt_stay_on_core(-1);
+    assert_int_equal(cores_allowed(), all);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_thread_stays_on_a_core_that_it_may_use_until_it_leaves),
         cmocka_unit_test(work_in_parallel_visits_each_index_once_and_keeps_the_worst),
         cmocka_unit_test(every_type_of_option_is_read),
         cmocka_unit_test(another_programs_flags_are_left_alone),

@@ -6,6 +6,7 @@
 
 #include <locale.h>
 #include <math.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -30,6 +31,7 @@ enum mishap {
     PAUSE,
     PHASES,
     PATH_IN_WORK,
+    COUNT_CORES,
 };
 
 static int mishap;
@@ -83,11 +85,17 @@ static void spin(double length_us) {
     for (const double start_us = gt_now_us(); gt_now_us() - start_us < length_us;) continue;
 }
 
+static void note_cores(void) {
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0) gt_note("it may use %d cores", CPU_COUNT(&cores));
+}
+
 static void add_terms(void *state) {
     struct step *step = state;
     volatile double sum = 0;
     if (step->mishap == LAZY && !isnan(step->sum) && step->sum > 0) return;
     if (step->mishap == LAZY || (step->mishap == UNEVEN && step->runs++ % 10 == 0)) spin(300);
+    if (step->mishap == COUNT_CORES) note_cores();
     if (step->mishap == PAUSE && step->runs++ % 1000000 == 100) usleep(20000);
     for (const char *name = "abcdefgh"; mishap == PHASES && *name; name++) gt_phase(name);
     for (long long term = 1; term <= size; term++) sum += (double)term;
@@ -141,7 +149,8 @@ static int run_instead(void) {
 
 static const struct gt_option options[] = {
     {"mishap", GT_OPTION_CHOICE, &mishap,
-     "none|crash|quit|hang|wrong|nan|no-output|skip|new-work|chatter|bad-exit|duplicate|lazy|uneven|pause|phases|path",
+     "none|crash|quit|hang|wrong|nan|no-output|skip|new-work|chatter|bad-exit|duplicate|lazy|uneven|pause|phases|path|"
+     "cores",
      .help = "what befalls the second case"},
     {"from-round", GT_OPTION_INTEGER, &from_round, "N", "when; needs --log", 1, 100},
     {"reason", GT_OPTION_TEXT, &reason, "TEXT", .help = "for the skip"},
