@@ -20,8 +20,8 @@ static struct gt_standing standings[CASES];
 
 static void add_case(size_t position, int program, double cost_s, double spread) {
     cases[position] = (struct gt_chosen_case){.program = &programs[program]};
-    standings[position] =
-        (struct gt_standing){.rounds = 3, .spent_s = 3 * cost_s, .cheapest_s = cost_s, .first_s = cost_s, .spread = spread};
+    standings[position] = (struct gt_standing){
+        .rounds = 3, .spent_s = 3 * cost_s, .cheapest_s = cost_s, .first_s = cost_s, .spread = spread};
 }
 
 static int allot(size_t count, double allowance_s) {
