@@ -4,6 +4,8 @@
 // disturb the other cases of the process, and its cblas_sgemm would take the place of GSL's.
 #include "sgemm.h"
 
+#include "base/files.h"
+
 #include <dlfcn.h>
 #include <gsl/gsl_cblas.h>
 #include <stdlib.h>
@@ -15,11 +17,10 @@ static void unload(void *library) {
     dlclose(library);
 }
 
-// ISO C has no cast from dlsym's pointer to a function's.
-static void find_function(void *library, const char *name, void *function) {
-    void *found = dlsym(library, name);
-    if (!found) gt_skip("libopenblas.so.0 has no %s; install a later OpenBLAS", name);
-    memcpy(function, &found, sizeof found);
+static gt_any_function *find_in_openblas(void *library, const char *name) {
+    gt_any_function *function = gt_find_function(library, name);
+    if (!function) gt_skip("libopenblas.so.0 has no %s; install a later OpenBLAS", name);
+    return function;
 }
 
 static void report_version(const char *configuration) {
@@ -33,12 +34,10 @@ void set_up_openblas(void *state) {
     void *library = dlopen("libopenblas.so.0", RTLD_LAZY | RTLD_LOCAL);
     if (!library) gt_skip("needs OpenBLAS: run scripts/fetch-libraries.sh openblas, or install libopenblas0-pthread");
     gt_defer(unload, library);
-    int (*thread_count)(void) = NULL;
-    char *(*configuration)(void) = NULL, *(*core_name)(void) = NULL;
-    find_function(library, "cblas_sgemm", (void *)&openblas_sgemm);
-    find_function(library, "openblas_get_num_threads", (void *)&thread_count);
-    find_function(library, "openblas_get_config", (void *)&configuration);
-    find_function(library, "openblas_get_corename", (void *)&core_name);
+    openblas_sgemm = (__typeof__(cblas_sgemm) *)find_in_openblas(library, "cblas_sgemm");
+    int (*thread_count)(void) = (int (*)(void))find_in_openblas(library, "openblas_get_num_threads");
+    char *(*configuration)(void) = (char *(*)(void))find_in_openblas(library, "openblas_get_config");
+    char *(*core_name)(void) = (char *(*)(void))find_in_openblas(library, "openblas_get_corename");
     report_version(configuration());
     gt_report("threads", thread_count());
     // An OpenBLAS that is older than the CPU may fall back on kernels without wide vectors, and this is how to tell.
