@@ -91,23 +91,27 @@ CUptiResult gt_calls_subscribe(void) {
     return cuptiSubscribe(&subscriber, watch_call, NULL);
 }
 
-static void watch(CUpti_CallbackDomain domain, struct function *functions, CUpti_CallbackId count, bool whole_program) {
+// A launch through the runtime raises the driver's callback too. A framework's step is mostly launches, and the
+// runtime's callback would only add its name, so there the driver's stands alone.
+static void watch(CUpti_CallbackDomain domain, struct function *functions, CUpti_CallbackId count,
+                  struct gt_watching watching) {
     for (CUpti_CallbackId id = 1; id < count; id++) {
         const struct function_name name = name_function(domain, id);
         functions[id] = (struct function){.launches = strstr(name.text, "Launch") || strstr(name.text, "Memset"),
-                                          .is_managed = whole_program && strstr(name.text, "llocManaged")};
+                                          .is_managed = watching.whole_program && strstr(name.text, "llocManaged")};
         for (size_t i = 0; i < GT_COUNT(diagnosed); i++)
             if (strstr(name.text, diagnosed[i])) functions[id].is_diagnosed = true;
+        if (watching.framework && strstr(name.text, "cudaLaunchKernel")) continue;
         if (fnmatch(unrecorded, name.text, FNM_EXTMATCH) != 0) cuptiEnableCallback(1, subscriber, domain, id);
     }
 }
 
-void gt_calls_start(bool whole_program, bool with_lines) {
-    takes_lines = with_lines;
+void gt_calls_start(struct gt_watching watching) {
+    takes_lines = watching.lines;
     pthread_atfork(NULL, NULL, gt_calls_stop); // the child may have inherited the output's lock, held
-    if (with_lines) gt_python_start();
-    watch(CUPTI_CB_DOMAIN_RUNTIME_API, runtime_functions, CUPTI_RUNTIME_TRACE_CBID_SIZE, whole_program);
-    watch(CUPTI_CB_DOMAIN_DRIVER_API, driver_functions, CUPTI_DRIVER_TRACE_CBID_SIZE, whole_program);
+    if (takes_lines) gt_python_start();
+    watch(CUPTI_CB_DOMAIN_RUNTIME_API, runtime_functions, CUPTI_RUNTIME_TRACE_CBID_SIZE, watching);
+    watch(CUPTI_CB_DOMAIN_DRIVER_API, driver_functions, CUPTI_DRIVER_TRACE_CBID_SIZE, watching);
 }
 
 void gt_calls_stop(void) {

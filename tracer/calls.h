@@ -10,8 +10,12 @@
 // Fails if another profiler holds CUPTI, and tells later ones that this one does.
 CUptiResult gt_calls_subscribe(void);
 
-// In a whole program, the first managed allocation also turns on the count of migrations.
-void gt_calls_start(bool whole_program, bool with_lines);
+struct gt_watching {
+    bool whole_program; // the first managed allocation then turns on the count of migrations
+    bool lines, framework;
+};
+
+void gt_calls_start(struct gt_watching watching);
 void gt_calls_stop(void);
 
 #pragma GCC visibility pop

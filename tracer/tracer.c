@@ -52,7 +52,7 @@ static CUptiResult refuse_rival(void) {
     return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
 }
 
-static void watch_whole_program(void) {
+static struct gt_watching watch_whole_program(bool with_lines) {
     static const struct gt_import imports[] = {
         {"_exit", (gt_any_function *)flush_and_exit},
         {"_Exit", (gt_any_function *)flush_and_exit},
@@ -63,6 +63,7 @@ static void watch_whole_program(void) {
     const char *framework = gt_loaded_framework();
     if (framework) gt_output_event(GT_RECORD_FRAMEWORK, framework, 0);
     cuptiActivityEnable(CUPTI_ACTIVITY_KIND_PCIE);
+    return (struct gt_watching){.whole_program = true, .lines = with_lines, .framework = framework != NULL};
 }
 
 static const char *remedy_for(CUptiResult status) {
@@ -104,8 +105,8 @@ int InitializeInjection(void) {
         problem[0] = '\0';
         gt_flush_start();
         const char *whole_program = getenv(GT_WHOLE_PROGRAM_VARIABLE);
-        if (whole_program) watch_whole_program();
-        gt_calls_start(whole_program != NULL, whole_program && strcmp(whole_program, GT_WITH_LINES) == 0);
+        gt_calls_start(whole_program ? watch_whole_program(strcmp(whole_program, GT_WITH_LINES) == 0)
+                                     : (struct gt_watching){0});
     } else {
         describe_failure(status);
         gt_output_event(GT_RECORD_PROBLEM, problem, 0);

@@ -51,6 +51,16 @@ test_without_debug_information_the_function_is_named() {
     assert_stderr_has "At often: "
 }
 
+test_a_launch_counts_once_and_under_a_framework_as_the_drivers() {
+    build_program -g -O2
+    run gputime profile --out plain.json -- ./program
+    assert_equal "$(grep -c '"cudaLaunchKernel"' plain.json) $(grep -c '"cuLaunchKernel"' plain.json)" "800 0"
+    cc -shared -x c /dev/null -o libtorch_python.so
+    run gputime profile --out framework.json -- env LD_PRELOAD="${LD_PRELOAD:-} $PWD/libtorch_python.so" ./program
+    assert_equal "$(grep -c '"cudaLaunchKernel"' framework.json) $(grep -c '"cuLaunchKernel"' framework.json)" "0 800"
+    assert_stderr_matches "At .*/program.c:4 in often"
+}
+
 test_no_lines_takes_no_stacks() {
     build_program -g
     run gputime profile --no-lines --save saved -- ./program

@@ -10,7 +10,8 @@
 void fake_launch(void);
 
 enum {
-    LAUNCH = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000
+    LAUNCH = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000,
+    DRIVER_LAUNCH = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel,
 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -19,7 +20,7 @@ static CUpti_BuffersCallbackRequestFunc ask_for_buffer;
 static CUpti_BuffersCallbackCompleteFunc return_buffer;
 static uint8_t *records;
 static size_t room_bytes, record_count;
-static uint32_t launches, launches_are_watched;
+static uint32_t launches, runtime_is_watched, driver_is_watched;
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *userdata) {
     (void)subscriber, (void)userdata;
@@ -30,7 +31,8 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFun
 CUptiResult cuptiEnableCallback(uint32_t enable, CUpti_SubscriberHandle subscriber, CUpti_CallbackDomain domain,
                                 CUpti_CallbackId cbid) {
     (void)subscriber;
-    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API && cbid == LAUNCH) launches_are_watched = enable;
+    if (domain == CUPTI_CB_DOMAIN_RUNTIME_API && cbid == LAUNCH) runtime_is_watched = enable;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && cbid == DRIVER_LAUNCH) driver_is_watched = enable;
     return CUPTI_SUCCESS;
 }
 
@@ -48,6 +50,7 @@ CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
 
 CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, uint32_t cbid, const char **name) {
     *name = domain == CUPTI_CB_DOMAIN_RUNTIME_API && cbid == LAUNCH ? "cudaLaunchKernel_v7000" : NULL;
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && cbid == DRIVER_LAUNCH) *name = "cuLaunchKernel";
     return CUPTI_SUCCESS;
 }
 
@@ -100,12 +103,14 @@ void fake_launch(void) {
     cudaError_t status = cudaSuccess;
     CUpti_CallbackData call = {
         .callbackSite = CUPTI_API_ENTER, .functionReturnValue = &status, .correlationId = ++launches};
-    if (launches_are_watched) watch_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &call);
+    if (runtime_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &call);
+    if (driver_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_DRIVER_API, DRIVER_LAUNCH, &call);
     uint64_t start_ns = 0, end_ns = 0;
     cuptiGetTimestamp(&start_ns);
     while (end_ns < start_ns + 2000) cuptiGetTimestamp(&end_ns);
     call.callbackSite = CUPTI_API_EXIT;
-    if (launches_are_watched) watch_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &call);
+    if (driver_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_DRIVER_API, DRIVER_LAUNCH, &call);
+    if (runtime_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &call);
     add_record((CUpti_ActivityKernel9){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
                                        .name = "fake_kernel",
                                        .start = end_ns - 1,
