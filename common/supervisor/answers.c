@@ -30,6 +30,7 @@ static void record_timed_round(struct gt_rounds *run, size_t position, struct gt
     const double cost_s = (gt_now_us() - start_us) / 1e6;
     standing->spent_s += cost_s;
     if (run->batch.round == 0) standing->first_s = cost_s;
+    standing->has_led |= run->batch.round > 0 && run->batch.count > 0 && run->batch.positions[0] == position;
     standing->cheapest_s = run->batch.round == 0 ? cost_s : fmin(standing->cheapest_s, cost_s);
     standing->slow |= gt_case_median_us(round, GT_CLOCK_WALL) > SLOW_SAMPLE_US;
     gt_make_work_public(round);

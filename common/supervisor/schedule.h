@@ -20,6 +20,7 @@ struct gt_standing {
     int behind[GT_PASS_COUNT];  // how many rounds of each pass it has behind it
     bool retired, untraceable;  // it was not ok, so it is not tried again: at all, or under the tracer
     bool slow;                  // a sample takes more than half a second
+    bool has_led;               // it was its worker's first case, in a round after the first
     unsigned habits;            // for its workers: enum gt_habit
     double spent_s, cheapest_s; // by its timed rounds, set-up and check included: in all, and by the cheapest
     double first_s;             // by the first, which also has the audits and finds the system's caches cold

@@ -10,7 +10,7 @@ static const struct {
     const char *name;
     struct gt_round_rule rule;
 } presets[] = {
-    [GT_QUICK] = {"quick", {3, 3, 3, 0}}, [GT_DEFAULT] = {"default", {3, 5, 7, 7}}, [GT_FULL] = {"full", {7, 7, 7, 0}}};
+    [GT_QUICK] = {"quick", {3, 3, 3, 0}}, [GT_DEFAULT] = {"default", {3, 5, 7, 5}}, [GT_FULL] = {"full", {7, 7, 7, 0}}};
 
 struct gt_settings gt_default_settings(void) {
     return (struct gt_settings){.preset = GT_DEFAULT, .timeout_s = DEFAULT_TIMEOUT_S};

@@ -47,7 +47,7 @@ static void otherwise_they_go_to_what_is_cheap_and_what_is_wide(void **state) {
     add_case(2, 0, 0.01, 0.01);
     add_case(3, 0, 3, 2);
     add_case(4, 1, 0.01, 0.01);
-    standings[4].spent_s = 9; // its worker takes seconds to start
+    standings[4].spent_s = 9, standings[4].has_led = true; // its worker takes seconds to start
     assert_int_equal(allot(5, 3), 7);
     const int expected[] = {3, 5, 7, 3, 3};
     for (size_t i = 0; i < GT_COUNT(expected); i++) assert_int_equal(standings[i].rounds, expected[i]);
@@ -60,6 +60,24 @@ static void what_only_the_first_round_pays_is_no_bar_to_more(void **state) {
     standings[0].first_s += 9, standings[0].spent_s += 9;
     assert_int_equal(allot(2, 1), 7);
     assert_true(standings[0].rounds == 7 && standings[1].rounds == 3);
+}
+
+static void a_dear_set_up_counts_against_its_own_case_alone(void **state) {
+    (void)state;
+    add_case(0, 0, 0.01, 0.01);
+    add_case(1, 0, 0.01, 0.01);
+    standings[1].spent_s = 9; // in one round it was the first to need a large buffer
+    allot(2, 1);
+    assert_true(standings[0].rounds == 7 && standings[1].rounds == 3);
+}
+
+static void no_worker_is_started_for_one_case_while_another_has_many_to_serve(void **state) {
+    (void)state;
+    for (size_t i = 0; i < 100; i++) add_case(i, 0, 0.01, 0.01);
+    for (size_t i = 100; i < CASES; i++) add_case(i, 1, i == 100 ? 0.001 : 1, 0.01);
+    for (size_t i = 0; i < CASES; i += 100) standings[i].spent_s += 1, standings[i].has_led = true;
+    allot(CASES, 3.1);
+    for (size_t i = 0; i < CASES; i++) assert_true(i < 100 ? standings[i].rounds >= 5 : standings[i].rounds == 3);
 }
 
 // Rounds are log-normal about a true time of 1. Costs lie between 5 ms and `dearest` times that, and the allowance is
@@ -102,6 +120,8 @@ int main(void) {
         cmocka_unit_test(a_run_that_has_the_time_gives_every_case_five_rounds),
         cmocka_unit_test(otherwise_they_go_to_what_is_cheap_and_what_is_wide),
         cmocka_unit_test(what_only_the_first_round_pays_is_no_bar_to_more),
+        cmocka_unit_test(a_dear_set_up_counts_against_its_own_case_alone),
+        cmocka_unit_test(no_worker_is_started_for_one_case_while_another_has_many_to_serve),
         cmocka_unit_test(intervals_still_cover),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
