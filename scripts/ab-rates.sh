@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures how often `gputime ab` finds a known change in time, and how often it finds one where there is none.
-# It needs a GPU and `make all test-programs`, and takes about five minutes.
+# It needs a GPU and `make all test-programs`, and takes up to ten minutes.
 #
 #   scripts/ab-rates.sh FOLDER [TRIES [UNCHANGED_RUNS]]      10 of each; the folder gets every answer as JSON, and a chart
 set -euo pipefail
@@ -16,18 +16,6 @@ ab() {
         --format json --out "$folder/$1" >"$folder/$1.json" 2>"$folder/$1.log" || { cat "$folder/$1.log" >&2 && false; }
 }
 
-# The two kernels of a try share its processes and its time, which is harder than having them alone.
-for ((try = 1; try <= tries; try++)); do
-    ab "changed-$try-kernels" changes/{before,after}/kernel 15
-    ab "changed-$try-loop-2" changes/{before,after}/loop/permille=20 20
-    ab "changed-$try-loop-10" changes/{before,after}/loop/permille=100 8
-done
-for ((run = 1; run <= unchanged_runs; run++)); do ab "unchanged-$run" 'changes/unchanged*' 'changes/unchanged*' 10; done
-
-# No resolution this fine is ever reached, so the intervals go on closing.
-"$build/bin/gputime" ab "$build/tests/programs/changes"{,} --filter 'changes/unchanged/*=200' --resolution 0.01 \
-    --filter changes/unchanged/small/n=65536/launches=1 --seconds 20 --out "$folder/chart" --chart "$folder/ab.svg" >"$folder/chart.log" 2>&1
-
 # A line for each case of each file: its id, its verdict, its ratio, and the second at which it was last measured.
 answers() {
     local file
@@ -38,12 +26,24 @@ answers() {
     done | sort -k1,1 -k4,4g
 }
 
+# The two kernels of a try share its processes and its time, which is harder than having them alone.
+for ((try = 1; try <= tries; try++)); do
+    ab "changed-$try-kernels" changes/{before,after}/kernel 15
+    ab "changed-$try-loop-2" changes/{before,after}/loop/permille=20 20
+    ab "changed-$try-loop-10" changes/{before,after}/loop/permille=100 8
+done
 ((tries == 0)) || answers "$folder"/changed-*.json | awk -v tries="$tries" '
     BEGIN { limit["kernel/permille=5"] = 15; limit["loop/permille=20"] = 20; limit["kernel/permille=100"] = limit["loop/permille=100"] = 8 }
     { sub("changes/before/", "", $1); found[$1] += $2 == "slower" && $4 <= limit[$1]; sum[$1] += $3; longest[$1] = $4 }
     NR % tries == int((tries + 1) / 2) % tries { median[$1] = $4 }
     END { for (id in limit) printf "%-20s found in %d of %d within %d s; median %.1f s, longest %.1f s; mean ratio %.4f\n",
         id, found[id], tries, limit[id], median[id], longest[id], sum[id] / tries }' | sort
+
+for ((run = 1; run <= unchanged_runs; run++)); do ab "unchanged-$run" 'changes/unchanged*' 'changes/unchanged*' 10; done
 ((unchanged_runs == 0)) || answers "$folder"/unchanged-*.json | awk '{ seen[$2]++ }
     END { printf "unchanged: %d comparisons, %d faster or slower, %d same, %d unclear, %d with no verdict\n",
         NR, seen["faster"] + seen["slower"], seen["same"], seen["unclear"], seen["unmatched"] }'
+
+# No resolution this fine is ever reached, so the intervals go on closing.
+"$build/bin/gputime" ab "$build/tests/programs/changes"{,} --filter 'changes/unchanged/*=200' --resolution 0.01 \
+    --filter changes/unchanged/small/n=65536/launches=1 --seconds 20 --out "$folder/chart" --chart "$folder/ab.svg" >"$folder/chart.log" 2>&1
