@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -190,12 +191,14 @@ static json_t *take_answer(struct gt_child *child, const char *newline, struct g
 }
 
 json_t *gt_child_listen(struct gt_child *child, double timeout_s, struct gt_error *error) {
-    // Counting polls, and not the time, leaves out a pause by Ctrl-Z.
-    for (long long polls = 0;; polls++) {
+    for (double waited_ms = 0;;) {
         const char *newline = child->received_bytes ? memchr(child->received, '\n', child->received_bytes) : NULL;
         if (newline) return take_answer(child, newline, error);
-        if (interruption || (double)polls * POLL_MS > timeout_s * 1e3) break;
-        if (receive(child)) continue;
+        if (interruption || waited_ms > timeout_s * 1e3) break;
+        const double start_us = gt_now_us();
+        const bool may_send = receive(child);
+        waited_ms += fmin((gt_now_us() - start_us) / 1e3, POLL_MS); // which leaves out a pause by Ctrl-Z
+        if (may_send) continue;
         gt_child_finish(child, error);
         return NULL;
     }
