@@ -100,7 +100,7 @@ test_a_lost_key_or_a_changed_value_would_be_seen() {
 
 test_the_client_uses_every_name_of_the_released_header() {
     local names
-    names=$(sed 's|//.*||' "$FROZEN/gputime.h" | grep -owE '(gt|GT)_\w+' | sort -u)
+    names=$(sed 's|//.*||' "$FROZEN/gputime.h" | grep -owE '(gt|GT)_\w+' | LC_ALL=C sort -u)
     assert test "$(wc -l <<<"$names")" -gt 70
     # Users' builds define GT_NO_CUDA, and three enums are named only by their values.
     assert_equal "$(grep -vxFf <(grep -owE '\w+' tests/programs/released_client.c) <<<"$names" | xargs)" \
