@@ -11,6 +11,7 @@
 
 enum {
     PAIR_US = 400000,   // of measuring, for all its cases: about what the two processes cost to start and end
+    SHARE_US = 160000,  // at most, for one case: by then it differs more between pairs than within one
     VISIT_US = 40000,   // of turns between one set-up and the next, unless setting up takes longer
     MOST_BLOCKS = 64,   // of four turns, in one visit
     MOST_ERRANDS = 256, // for one worker that measures alone
@@ -256,7 +257,7 @@ bool gt_measure_pair(struct gt_pairs *pairs, double deadline_us) {
     }
     for (struct gt_matchup *matchup = pairs->matchups; matchup < end; matchup++)
         if (is_due(pairs, matchup) && !matchup->why_apart && !must_stop(pairs) && gt_now_us() < deadline_us)
-            measure_together(pairs, matchup, PAIR_US / due);
+            measure_together(pairs, matchup, fmin(PAIR_US / due, SHARE_US));
     end_workers(pairs);
     for (struct gt_matchup *matchup = pairs->matchups; matchup < end; matchup++)
         while (is_due(pairs, matchup) && matchup->why_apart && !must_stop(pairs) && gt_now_us() < deadline_us)

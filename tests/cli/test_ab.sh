@@ -45,12 +45,13 @@ test_two_cases_of_one_program_that_do_the_same_are_the_same() {
     assert test "$(cut -d' ' -f2 "$SCRATCH/log" | sort -u | wc -l)" -ge 8 # no interval before four fresh pairs
 }
 
+# Three cases leave no time for four pairs.
 test_when_the_time_is_up_it_says_that_it_cannot_tell() {
     build base && build other
-    ab --filter $first --seconds 1 --format json
+    ab --seconds 1 --format json
     assert_status 0
     assert_stdout_matches '"answer":"cannot tell yet[^"]*","verdict":"unclear"'
-    ab --filter $first --seconds 1 --fail-on-regression 5
+    ab --seconds 1 --fail-on-regression 5
     assert_status 1
     assert_stderr_has "nothing was checked"
 }
