@@ -174,11 +174,8 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
                                  size_t used_bytes) {
     (void)context, (void)stream, (void)size_bytes;
     CUpti_Activity *activity = NULL;
-    while (used_bytes && cuptiActivityGetNextRecord(buffer, used_bytes, &activity) == CUPTI_SUCCESS) {
-        gt_output_begin(); // for the whole buffer, it would hold up the program's calls for a millisecond
+    while (used_bytes && cuptiActivityGetNextRecord(buffer, used_bytes, &activity) == CUPTI_SUCCESS)
         write_activity(activity);
-        gt_output_end_lazily();
-    }
     if (buffer) buffers_lent--;
     free(buffer);
     gt_activity_note_dropped();

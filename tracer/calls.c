@@ -24,7 +24,7 @@ static const char *const diagnosed[] = {"Launch", "Memcpy", "Memset", "Synchroni
                                         "Malloc", "Alloc",  "Free",   "HostRegister"};
 
 struct function {
-    uint32_t name; // in the file, from its first call on
+    atomic_uint name; // in the file, from its first call on
     bool is_diagnosed, launches, is_managed;
 };
 
@@ -58,12 +58,10 @@ static void enter(struct gt_call_record *record, const struct function *function
 static void leave(struct gt_call_record *record, struct function *function, CUpti_CallbackDomain domain,
                   CUpti_CallbackId id) {
     cuptiGetTimestamp(&record->end_ns);
-    gt_output_begin();
     if (!function->name) function->name = gt_output_name(name_function(domain, id).text);
     record->name = function->name;
     gt_output_record(GT_RECORD_CALL, &record->head,
                      record->site || record->result ? sizeof *record : offsetof(struct gt_call_record, site));
-    gt_output_end_lazily();
     record->start_ns = 0;
 }
 

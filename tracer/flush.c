@@ -44,8 +44,7 @@ static void flush(bool last) {
     if (!finished) {
         if (last) gt_calls_stop();
         const CUptiResult status = cuptiActivityFlushAll(last ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
-        gt_output_begin();
-        gt_output_end(); // writes what is pending
+        gt_output_flush();
         if (last) close_trace(status == CUPTI_SUCCESS);
         finished = last;
     }

@@ -11,38 +11,60 @@
 #include <time.h>
 #include <unistd.h>
 
+enum {
+    BATCH_BYTES = 1 << 20
+};
+
 struct name {
-    struct name *next;
+    const struct name *next;
     uint32_t number;
     char text[];
 };
 
-static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // a record takes less time than a sleep
+// The program's calls wait for `lock`, so it is held only to copy a record: not to look up a name, nor to write.
+static pthread_mutex_t lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, writing = PTHREAD_MUTEX_INITIALIZER;
 static char path[PATH_MAX];
-static char pending[128 * 1024];
+static char batches[2][BATCH_BYTES], *pending = batches[0];
 static size_t pending_bytes;
 static bool broken; // after a lost write, later records would be read at the wrong offset
-static struct name *names[16384];
+static const struct name *_Atomic names[16384];
 static uint32_t name_count;
 
 // The file is opened for each batch. A descriptor kept open could be closed by the program and reused for its own data.
-static void write_pending(void) {
-    const int file = broken || !pending_bytes ? -1 : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
+static void write_batch(const char *batch, size_t size_bytes) {
+    const int file = broken || !size_bytes ? -1 : open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
     size_t done = 0;
-    while (file >= 0 && done < pending_bytes) {
-        const ssize_t written = write(file, pending + done, pending_bytes - done);
+    while (file >= 0 && done < size_bytes) {
+        const ssize_t written = write(file, batch + done, size_bytes - done);
         if (written > 0)
             done += (size_t)written;
         else if (errno != EINTR)
             break;
     }
     if (file >= 0) close(file);
-    broken |= done < pending_bytes;
+    broken |= done < size_bytes;
+}
+
+void gt_output_flush(void) {
+    pthread_mutex_lock(&writing);
+    pthread_mutex_lock(&lock);
+    const char *batch = pending;
+    const size_t size_bytes = pending_bytes;
+    pending = batches[pending == batches[0]];
     pending_bytes = 0;
+    pthread_mutex_unlock(&lock);
+    write_batch(batch, size_bytes);
+    pthread_mutex_unlock(&writing);
+}
+
+static void lock_with_room(size_t size_bytes) {
+    for (pthread_mutex_lock(&lock); pending_bytes + size_bytes > BATCH_BYTES; pthread_mutex_lock(&lock)) {
+        pthread_mutex_unlock(&lock);
+        gt_output_flush();
+    }
 }
 
 static void append(const void *bytes, size_t size_bytes) {
-    if (pending_bytes + size_bytes > sizeof pending) write_pending();
     memcpy(pending + pending_bytes, bytes, size_bytes);
     pending_bytes += size_bytes;
 }
@@ -58,27 +80,20 @@ bool gt_output_create(const char *folder) {
     close(file);
     struct gt_trace_header header = {.version = GT_TRACE_VERSION, .process_id = (uint32_t)getpid()};
     memcpy(header.magic, GT_TRACE_MAGIC, sizeof header.magic);
-    append(&header, sizeof header);
-    write_pending();
+    write_batch((const char *)&header, sizeof header);
     return !broken;
-}
-
-void gt_output_begin(void) {
-    pthread_mutex_lock(&lock);
-}
-
-void gt_output_end(void) {
-    write_pending();
-    pthread_mutex_unlock(&lock);
-}
-
-void gt_output_end_lazily(void) {
-    pthread_mutex_unlock(&lock);
 }
 
 void gt_output_record(enum gt_record_type type, struct gt_record_head *record, size_t size_bytes) {
     *record = (struct gt_record_head){.type = (uint16_t)type, .size_bytes = (uint16_t)size_bytes};
+    lock_with_room(size_bytes);
     append(record, size_bytes);
+    pthread_mutex_unlock(&lock);
+}
+
+static uint32_t find_name(const struct name *known, const char *text) {
+    while (known && strncmp(known->text, text, GT_TRACE_LONGEST_NAME) != 0) known = known->next;
+    return known ? known->number : 0;
 }
 
 uint32_t gt_output_name(const char *text) {
@@ -86,32 +101,35 @@ uint32_t gt_output_name(const char *text) {
     const size_t length = strnlen(text, GT_TRACE_LONGEST_NAME);
     uint32_t hash = 2166136261U; // FNV-1a
     for (size_t i = 0; i < length; i++) hash = (hash ^ (unsigned char)text[i]) * 16777619U;
-    struct name **bucket = &names[hash % (sizeof names / sizeof(struct name *))];
-    for (const struct name *known = *bucket; known; known = known->next)
-        if (strncmp(known->text, text, GT_TRACE_LONGEST_NAME) == 0) return known->number;
+    const struct name *_Atomic *bucket = &names[hash % (sizeof names / sizeof *names)];
+    uint32_t number = find_name(*bucket, text);
+    if (number) return number;
 
-    struct name *name = calloc(1, sizeof *name + length + 1);
-    if (!name) return 0;
-    memcpy(name->text, text, length);
-    name->number = ++name_count;
-    name->next = *bucket;
-    *bucket = name;
     const struct gt_record_head head = {.type = GT_RECORD_NAME, .size_bytes = (uint16_t)(sizeof head + length)};
-    append(&head, sizeof head);
-    append(text, length);
-    return name->number;
+    lock_with_room(head.size_bytes);
+    number = find_name(*bucket, text); // another thread may have been faster
+    struct name *name = number ? NULL : calloc(1, sizeof *name + length + 1);
+    if (name) {
+        name->next = *bucket;
+        name->number = number = ++name_count;
+        memcpy(name->text, text, length);
+        append(&head, sizeof head);
+        append(text, length);
+        *bucket = name;
+    }
+    pthread_mutex_unlock(&lock);
+    return number;
 }
 
 void gt_output_event(enum gt_record_type type, const char *text, uint64_t count) {
     // CUPTI's clock is CLOCK_REALTIME, except under WSL. If CUPTI does not work, no record of its own will disagree.
     uint64_t now_ns = 0;
     if (cuptiGetTimestamp(&now_ns) != CUPTI_SUCCESS) now_ns = (uint64_t)time(NULL) * 1000000000U;
-    gt_output_begin();
     struct gt_event_record record = {
         .name = gt_output_name(text),
         .time_ns = now_ns,
         .count = count,
     };
     gt_output_record(type, &record.head, sizeof record);
-    gt_output_end();
+    gt_output_flush();
 }

@@ -1,4 +1,4 @@
-// The traced process's trace file. Any thread may write, between gt_output_begin and gt_output_end.
+// The traced process's trace file. Any thread may write.
 #ifndef GT_TRACER_OUTPUT_H
 #define GT_TRACER_OUTPUT_H
 
@@ -12,9 +12,8 @@
 // Creates the file in `folder`. On failure errno says why.
 bool gt_output_create(const char *folder);
 
-void gt_output_begin(void);
-void gt_output_end(void);
-void gt_output_end_lazily(void); // leaves the writing to whoever ends next
+// Writes what has been appended.
+void gt_output_flush(void);
 
 // Appends a record, after filling in the head that it starts with.
 void gt_output_record(enum gt_record_type type, struct gt_record_head *record, size_t size_bytes);
@@ -22,7 +21,7 @@ void gt_output_record(enum gt_record_type type, struct gt_record_head *record, s
 // The number of a name, which is written to the file when it is first seen. 0 for NULL.
 uint32_t gt_output_name(const char *text);
 
-// Writes one struct gt_event_record, stamped with the present time. Call it outside begin and end.
+// Writes one struct gt_event_record, stamped with the present time.
 void gt_output_event(enum gt_record_type type, const char *text, uint64_t count);
 
 #pragma GCC visibility pop

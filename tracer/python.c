@@ -37,6 +37,7 @@ static const struct layout {
 static struct {
     const struct layout *layout; // NULL unless a known Python runs in this process
     uintptr_t code_type;
+    pid_t process;
     int (*is_initialized)(void);
     uintptr_t (*this_thread)(void);
     int (*find_line)(uintptr_t code, int offset_bytes);
@@ -48,23 +49,23 @@ static struct {
 static atomic_uintptr_t caller;
 static atomic_uint caller_calls;
 
-// Another thread's frames may be gone at any moment, so the kernel reads those, and reports a bad address.
-__attribute__((no_sanitize("address"))) static bool read_words(uintptr_t *words, uintptr_t address, int count,
-                                                               bool foreign) {
+// Another thread's frames may be gone at any moment, so the kernel copies those, and reports a bad address.
+static const uintptr_t *read_words(void *copy, uintptr_t address, int count, bool foreign) {
     uintptr_t *source = (uintptr_t *)address; // NOLINT(performance-no-int-to-ptr)
-    const struct iovec to = {words, (size_t)count * sizeof *words}, from = {source, to.iov_len};
-    if (!source) return false;
-    if (foreign) return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == (ssize_t)to.iov_len;
-    for (int i = 0; i < count; i++) words[i] = source[i];
-    return true;
+    if (!source || !foreign) return source;
+    const struct iovec to = {copy, (size_t)count * sizeof *source}, from = {source, to.iov_len};
+    return process_vm_readv(python.process, &to, 1, &from, 1, 0) == (ssize_t)to.iov_len ? copy : NULL;
+}
+
+static uintptr_t follow(uintptr_t address, int word, bool foreign) {
+    uintptr_t copy;
+    const uintptr_t *found = address ? read_words(&copy, address + 8 * (uintptr_t)word, 1, foreign) : NULL;
+    return found ? *found : 0;
 }
 
 static uintptr_t innermost_frame(uintptr_t thread, bool foreign) {
-    const int steps[] = {python.layout->thread_frame, python.layout->inner_frame};
-    uintptr_t address = thread;
-    for (size_t i = 0; i < GT_COUNT(steps) && steps[i] >= 0; i++)
-        if (!address || !read_words(&address, address + 8 * (uintptr_t)steps[i], 1, foreign)) return 0;
-    return address;
+    const uintptr_t first = follow(thread, python.layout->thread_frame, foreign);
+    return python.layout->inner_frame < 0 ? first : follow(first, python.layout->inner_frame, foreign);
 }
 
 // As UTF-8. Python keeps the bytes of a file name that are not UTF-8 as the letters U+DC80 to U+DCFF.
@@ -98,9 +99,11 @@ enum {
 
 static bool read_place(uintptr_t place[PLACE_WORDS], const uintptr_t *frame, bool foreign) {
     const struct layout *layout = python.layout;
-    uintptr_t code[CODE_WORDS]; // starts with the count of references, the type, and from 3.11 on the length
+    uintptr_t copy[CODE_WORDS];
     place[CODE] = frame[layout->code] & ~(uintptr_t)7;
-    if (!read_words(code, place[CODE], CODE_WORDS, foreign) || code[1] != python.code_type) return false;
+    // It starts with the count of references, the type, and from 3.11 on the length.
+    const uintptr_t *code = read_words(copy, place[CODE], CODE_WORDS, foreign);
+    if (!code || code[1] != python.code_type) return false;
     place[OFFSET] = layout->instructions
                         ? frame[layout->instruction] - place[CODE] - 8 * (uintptr_t)layout->instructions
                         : (uint32_t)frame[layout->instruction] * (uintptr_t)layout->index_bytes;
@@ -122,7 +125,9 @@ static uint32_t add_place(const uintptr_t place[PLACE_WORDS]) {
 
 static const struct gt_place *find_place(const uintptr_t place[PLACE_WORDS]) {
     const struct gt_place *known = gt_places_like(place[CODE] + place[OFFSET]);
-    while (known && (known->word_count != PLACE_WORDS || memcmp(known->words, place, sizeof *place * PLACE_WORDS) != 0))
+    while (known && !(known->word_count == PLACE_WORDS && known->words[CODE] == place[CODE] &&
+                      known->words[OFFSET] == place[OFFSET] && known->words[FILE_NAME] == place[FILE_NAME] &&
+                      known->words[FUNCTION_NAME] == place[FUNCTION_NAME]))
         known = known->next;
     return known;
 }
@@ -138,9 +143,11 @@ static bool stands_still(uintptr_t thread, uintptr_t innermost, const uintptr_t 
 
 static uint32_t find_users_frame(uintptr_t thread, uintptr_t innermost, bool foreign) {
     const struct layout *layout = python.layout;
-    uintptr_t frame[FRAME_WORDS], place[PLACE_WORDS], first_seen[2] = {0}, address = innermost;
+    uintptr_t copy[FRAME_WORDS], place[PLACE_WORDS], first_seen[2] = {0}, address = innermost;
+    const uintptr_t *frame = NULL;
     uint32_t site = 0;
-    for (int depth = 0; !site && depth < MOST_FRAMES && read_words(frame, address, layout->frame_words, foreign);
+    for (int depth = 0;
+         !site && depth < MOST_FRAMES && (frame = read_words(copy, address, layout->frame_words, foreign));
          depth++, address = frame[layout->previous]) {
         if (depth == 0) first_seen[0] = frame[layout->code], first_seen[1] = frame[layout->instruction];
         if (!read_place(place, frame, foreign)) continue;
@@ -189,6 +196,7 @@ void gt_python_start(void) {
         !FIND(python.text_length, "PyUnicode_GetLength") || !FIND(python.text_letter, "PyUnicode_ReadChar") ||
         strstr(version(), "free-threading"))
         return;
+    python.process = getpid();
     python.code_type = (uintptr_t)dlsym(program, "PyCode_Type");
     for (size_t i = 0; i < GT_COUNT(layouts); i++)
         if (fnmatch(layouts[i].version, version(), 0) == 0) python.layout = &layouts[i];

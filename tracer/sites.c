@@ -2,6 +2,7 @@
 
 #include "output.h"
 
+#include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,10 +29,11 @@ bool gt_room_for_place(void) {
 
 uint32_t gt_add_place(uintptr_t key, const uintptr_t *words, size_t word_count, const struct gt_frame *frames,
                       size_t frame_count) {
+    static pthread_mutex_t adding = PTHREAD_MUTEX_INITIALIZER;
     static uint32_t site_count;
     struct gt_place *place = malloc(sizeof *place + word_count * sizeof *words);
     if (!place) return 0;
-    gt_output_begin();
+    pthread_mutex_lock(&adding);
     *place = (struct gt_place){gt_places_like(key), key, frame_count ? ++site_count : 0, (uint32_t)word_count};
     memcpy(place->words, words, word_count * sizeof *words);
     for (size_t i = 0; i < frame_count; i++) {
@@ -42,6 +44,6 @@ uint32_t gt_add_place(uintptr_t key, const uintptr_t *words, size_t word_count, 
     }
     buckets[bucket_of(key)] = place;
     place_count++;
-    gt_output_end_lazily();
+    pthread_mutex_unlock(&adding);
     return place->site;
 }

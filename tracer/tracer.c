@@ -33,11 +33,9 @@ EXPORTED void gt_tracer_mark(const char *name) {
     if (depth == (name ? sizeof open_ids / sizeof *open_ids : 0)) return;
     struct gt_range_record record = {.id = name ? (open_ids[depth++] = next_id++) : open_ids[--depth]};
     if (!name) cuptiGetTimestamp(&record.time_ns);
-    gt_output_begin();
     record.name = gt_output_name(name);
     if (name) cuptiGetTimestamp(&record.time_ns);
     gt_output_record(name ? GT_RECORD_RANGE_START : GT_RECORD_RANGE_END, &record.head, sizeof record);
-    gt_output_end_lazily();
 }
 
 // Python's multiprocessing ends its workers this way.

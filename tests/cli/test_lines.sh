@@ -61,6 +61,29 @@ test_a_launch_counts_once_and_under_a_framework_as_the_drivers() {
     assert_stderr_matches "At .*/program.c:4 in often"
 }
 
+test_no_record_is_lost_when_threads_fill_many_batches() {
+    build_fake
+    cat >threads.c <<'END'
+#include <pthread.h>
+void fake_launch(void);
+static void *launch(void *unused) {
+    for (int i = 0; i < 50000; i++) fake_launch();
+    return unused;
+}
+int main(void) {
+    pthread_t threads[4];
+    fake_launch();
+    for (int i = 0; i < 4; i++) pthread_create(&threads[i], 0, launch, 0);
+    for (int i = 0; i < 4; i++) pthread_join(threads[i], 0);
+}
+END
+    cc -g -pthread threads.c "$SCRATCH/libcuda.so" -o threads
+    preload_sanitizer
+    run gputime profile --out timeline.json -- ./threads
+    assert_status 0
+    assert_equal "$(grep -c '"cudaLaunchKernel"' timeline.json) $(grep -c '"fake_kernel"' timeline.json)" "200001 200001"
+}
+
 test_no_lines_takes_no_stacks() {
     build_program -g
     run gputime profile --no-lines --save saved -- ./program

@@ -20,7 +20,8 @@ static CUpti_BuffersCallbackRequestFunc ask_for_buffer;
 static CUpti_BuffersCallbackCompleteFunc return_buffer;
 static uint8_t *records;
 static size_t room_bytes, record_count;
-static uint32_t launches, runtime_is_watched, driver_is_watched;
+static _Atomic uint32_t launches;
+static uint32_t runtime_is_watched, driver_is_watched;
 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *userdata) {
     (void)subscriber, (void)userdata;
@@ -115,5 +116,5 @@ void fake_launch(void) {
                                        .name = "fake_kernel",
                                        .start = end_ns - 1,
                                        .end = end_ns,
-                                       .correlationId = launches});
+                                       .correlationId = call.correlationId});
 }
