@@ -9,8 +9,12 @@
 #include <unistd.h>
 
 enum {
-    MAX_THREADS = 16 // more only queue for the memory
+    MAX_THREADS = 16, // more only queue for the memory
+    LINE_BYTES = 64,
+    PAGE_BYTES = 4096,
 };
+
+static volatile char ballast[8 << 20]; // four times the largest cache that a core has to itself
 
 struct job {
     double (*body)(const void *context, size_t first, size_t end);
@@ -35,11 +39,18 @@ static double take_pieces(struct job *job) {
     return worst;
 }
 
+// The GPU fetches or overwrites a line that lies dirty in a core's own cache several times more slowly than any other.
+// Sixteen cores hold 32 MiB of those, which would go on slowing the copies that are timed next.
+static void empty_own_cache(void) {
+    for (size_t at = 0; at < sizeof ballast; at += LINE_BYTES) (void)ballast[at];
+}
+
 // A page lands near the core that first touches it. These must land where the caller's own touch would put them.
 static void *help(void *argument) {
     struct helper *helper = argument;
     if (helper->job->node_mask) syscall(SYS_set_mempolicy, MPOL_PREFERRED, &helper->job->node_mask, 64);
     helper->worst = take_pieces(helper->job);
+    empty_own_cache();
     return NULL;
 }
 
@@ -53,6 +64,8 @@ double gt_in_parallel(size_t count, size_t piece, double (*body)(const void *con
     syscall(SYS_getcpu, NULL, &node, NULL);
     syscall(SYS_get_mempolicy, &policy, NULL, 0, NULL, 0);
     if (policy == MPOL_DEFAULT && node < 63) job.node_mask = 1UL << node;
+    // Until they are written, all its pages are one and the same.
+    for (size_t at = PAGE_BYTES - 1; !ballast[sizeof ballast - 1]; at += PAGE_BYTES) ballast[at] = 1;
 
     struct helper helpers[MAX_THREADS - 1];
     size_t started = 0;
@@ -62,6 +75,7 @@ double gt_in_parallel(size_t count, size_t piece, double (*body)(const void *con
         if (pthread_create(&helpers[started].thread, NULL, help, &helpers[started]) != 0) break;
     }
     double worst = take_pieces(&job);
+    empty_own_cache();
     for (size_t i = 0; i < started; i++) {
         pthread_join(helpers[i].thread, NULL);
         worst = gt_worse(worst, helpers[i].worst);

@@ -10,7 +10,6 @@ struct gt_planned_case {
     const struct gt_experiment *experiment;
     const struct gt_variant *variant;
     unsigned flags;
-    bool is_warm; // this process has run it
 };
 
 struct gt_planned_view {

@@ -144,11 +144,10 @@ static void measure_case(struct gt_running *running, void *argument) {
     if (variant->setup) variant->setup(sampler.state);
     if (!running->gpu && !(sampler.flags & (GT_CPU | GT_ONE_OFF))) start_gpu(worker, running); // a cold set-up is over
     if (for_tracer)
-        gt_take_traced_round(&sampler, worker->planned->is_warm);
+        gt_take_traced_round(&sampler);
     else
         gt_take_round(&sampler, gt_rule_for(running->timer->preset));
     worker->habits = sampler.habits;
-    worker->planned->is_warm = true;
     if (briefly) return;
     if (sampler.flags & GT_PROFILE_BRIEFLY && variant->warm_up) gt_note("its profile is of a shortened run");
     gt_collect_outputs(running, sampler.state);

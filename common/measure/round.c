@@ -209,13 +209,9 @@ void gt_take_round(struct gt_sampler *sampler, struct gt_stopping_rule rule) {
     if (!entry->doubts[GT_SHARED_GPU]) gt_audit_evenness(sampler); // another process makes any calls uneven
 }
 
-// What new buffers cost the first time shows in a profile and in a short run's `device` time, but not in a long one's.
-void gt_take_traced_round(struct gt_sampler *sampler, bool is_warm) {
+void gt_take_traced_round(struct gt_sampler *sampler) {
     struct gt_watch *watch = gt_start_watch(sampler->running);
-    if (!is_warm || sampler->flags & GT_PROFILE)
-        warm_up(sampler);
-    else if (!(sampler->habits & GT_RUNS_LONG))
-        gt_take_sample(sampler, 0);
+    warm_up(sampler);
     gt_poison_outputs(sampler->running);
     take_and_store(sampler, GT_HOST_CLOCKS, traced_rule, 1);
     gt_end_watch(watch);

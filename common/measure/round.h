@@ -10,6 +10,6 @@ struct gt_stopping_rule gt_rule_for(enum gt_preset preset);
 void gt_take_round(struct gt_sampler *sampler, struct gt_stopping_rule rule);
 
 // The same for a tracer, which times the samples itself: no events, and no gate. The process may be warm already.
-void gt_take_traced_round(struct gt_sampler *sampler, bool is_warm);
+void gt_take_traced_round(struct gt_sampler *sampler);
 
 #endif

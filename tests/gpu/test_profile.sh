@@ -79,4 +79,16 @@ test_a_run_gains_the_device_clock_and_profiles() {
     assert_holds "$device_us >= 9.9 && $device_us <= 12"
 }
 
+# Each of these shows it if a sample meets what set-up has left in the host's caches or the GPU's.
+test_the_clocks_agree_on_large_copies_and_long_kernels() {
+    needs_tracer
+    run gputime run --filter 'overheads/copy/*-pinned/bytes=67108864' --filter reduce/sum/tuned/n=268435456 \
+        --filter reduce/find-max/threads-16/n=1048576 --out "$SCRATCH/run.json"
+    assert_status 0
+    run gputime stats "$SCRATCH/run.json" --format csv
+    assert_equal "$(awk -F, '{ us[$1, $2] = $6 } $2 == "gated" { gated[$1] = $6 }
+        END { for (id in gated) print us[id, "device"] < 1.08 * gated[id] && us[id, "wall"] < 1.08 * gated[id] }' \
+        "$STDOUT" | xargs)" "1 1 1 1"
+}
+
 run_tests
