@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures how often `gputime ab` finds a known change in time, and how often it finds one where there is none.
-# It needs a GPU and `make all test-programs`, and takes up to ten minutes.
+# It needs a GPU and `make all test-programs`, and takes about six minutes.
 #
 #   scripts/ab-rates.sh FOLDER [TRIES [UNCHANGED_RUNS]]      10 of each; the folder gets every answer as JSON, and a chart
 set -euo pipefail
