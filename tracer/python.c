@@ -125,9 +125,7 @@ static uint32_t add_place(const uintptr_t place[PLACE_WORDS]) {
 
 static const struct gt_place *find_place(const uintptr_t place[PLACE_WORDS]) {
     const struct gt_place *known = gt_places_like(place[CODE] + place[OFFSET]);
-    while (known && !(known->word_count == PLACE_WORDS && known->words[CODE] == place[CODE] &&
-                      known->words[OFFSET] == place[OFFSET] && known->words[FILE_NAME] == place[FILE_NAME] &&
-                      known->words[FUNCTION_NAME] == place[FUNCTION_NAME]))
+    while (known && (known->word_count != PLACE_WORDS || memcmp(known->words, place, sizeof *place * PLACE_WORDS) != 0))
         known = known->next;
     return known;
 }
