@@ -9,7 +9,7 @@ struct gt_stopping_rule gt_rule_for(enum gt_preset preset);
 // Adds the round to the running case, and what it has learnt to the sampler's habits.
 void gt_take_round(struct gt_sampler *sampler, struct gt_stopping_rule rule);
 
-// The same for a tracer, which times the samples itself: no events, and no gate. The process may be warm already.
+// The same for a tracer, which times the samples itself: no events, and no gate.
 void gt_take_traced_round(struct gt_sampler *sampler);
 
 #endif
