@@ -2,6 +2,7 @@
 #include "overheads.h"
 
 #include "gpu/toolbox.h"
+#include "harness/harness.h"
 
 #include <string.h>
 
@@ -32,7 +33,7 @@ static void fill_host(const struct copy *c) {
 static void *pinned_memory(size_t size_bytes) {
     static struct gt_kept kept;
     if (size_bytes < KEPT_FROM_BYTES) return gt_pinned_memory(size_bytes);
-    gt_keep_pinned(&kept, size_bytes);
+    gt_keep_pinned(&kept, size_bytes, (size_t)gt_largest_parameter("bytes"));
     return kept.memory;
 }
 

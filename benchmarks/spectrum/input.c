@@ -1,4 +1,5 @@
 // The signal that a case works on, and how many of its frames.
+#include "harness/harness.h"
 #include "helpers/audio.h"
 #include "helpers/speech.h"
 #include "spectrum.h"
@@ -23,6 +24,14 @@ size_t planned_frames(const struct framing *framing) {
     const size_t frames = gt_chosen_preset() == GT_QUICK ? QUICK_FRAMES : FORUM_FRAMES;
     const size_t stride = samples_per_frame(framing);
     return stride <= LONGEST_FULL_FRAME ? frames : (frames * LONGEST_FULL_FRAME + stride - 1) / stride;
+}
+
+size_t longest_signal(struct framing framing) {
+    const int longest = (int)gt_largest_parameter("n");
+    if (audio_path || longest == 0) return 0;
+    if (framing.hop == framing.fft_size) framing.hop = longest;
+    framing.fft_size = longest;
+    return samples_in(&framing, planned_frames(&framing));
 }
 
 // FNV-1a, a sample at a time.

@@ -34,6 +34,8 @@ static inline size_t power_bytes(const struct spectrum *s, size_t frames) {
 // input.c
 extern const char *audio_path; // NULL for synthetic speech
 size_t planned_frames(const struct framing *framing);
+// About the most synthetic samples that a case of this process needs, judged by one framing. 0 for audio.
+size_t longest_signal(struct framing framing);
 void check_audio(void);
 void set_up_host_to_host(void *state);
 void set_up_on_device(void *state);

@@ -18,12 +18,17 @@ void *gt_device_copy(const void *host, size_t size_bytes) {
     return device;
 }
 
-bool gt_keep_pinned(struct gt_kept *kept, size_t size_bytes) {
+bool gt_keep_pinned(struct gt_kept *kept, size_t size_bytes, size_t later_bytes) {
     if (size_bytes <= kept->size_bytes) return false;
     GT_CUDA(cudaFreeHost(kept->memory));
     *kept = (struct gt_kept){0};
-    const size_t roomy_bytes = size_bytes + size_bytes / 64; // the next case's need is often only slightly larger
-    GT_CUDA(cudaMallocHost(&kept->memory, roomy_bytes));
+    size_t roomy_bytes = later_bytes > size_bytes ? later_bytes : size_bytes;
+    roomy_bytes += roomy_bytes / 64; // the next case's need is often only slightly larger
+    if (cudaMallocHost(&kept->memory, roomy_bytes) != cudaSuccess) {
+        cudaGetLastError();
+        roomy_bytes = size_bytes;
+        GT_CUDA(cudaMallocHost(&kept->memory, size_bytes));
+    }
     kept->size_bytes = roomy_bytes;
     return true;
 }

@@ -1,6 +1,7 @@
 // The benchmark program as the supervisor's worker.
 #include "base/clock.h"
 #include "base/core.h"
+#include "base/text.h"
 #include "gpu/gpu.h"
 #include "harness/harness.h"
 #include "measure/round.h"
@@ -155,16 +156,32 @@ static void measure_case(struct gt_running *running, void *argument) {
     if (isnan(running->entry->check_error)) gt_note("its output was not checked");
 }
 
+static struct gt_planned_case *case_in_job(const struct worker *worker, size_t i) {
+    const size_t index = (size_t)json_integer_value(json_array_get(json_object_get(worker->job, "cases"), i));
+    if (index >= worker->harness->count) gt_fail("the benchmark declares other cases than it did when the run began");
+    return &worker->harness->cases[index];
+}
+
+long long gt_largest_parameter(const char *key) {
+    const struct gt_harness *harness = gt_running()->timer->harness;
+    long long largest = 0;
+    for (size_t i = 0; harness && i < harness->count; i++) {
+        const char *text = harness->cases[i].is_in_job ? gt_id_parameter(harness->cases[i].id, key) : NULL;
+        const long long value = text ? strtoll(text, NULL, 10) : 0;
+        if (value > largest) largest = value;
+    }
+    return largest;
+}
+
 static void send_measurements(struct worker *worker) {
     struct gt_harness *harness = worker->harness;
     if (job_text(worker, "tracer"))
         harness->timer.mark =
             gt_trace_from_now(job_text(worker, "tracer"), job_text(worker, "folder"), &worker->tracer_problem);
-    const json_t *indices = json_object_get(worker->job, "cases");
-    for (size_t i = 0; i < json_array_size(indices); i++) {
-        const size_t index = (size_t)json_integer_value(json_array_get(indices, i));
-        if (index >= harness->count) gt_fail("the benchmark declares other cases than it did when the run began");
-        worker->planned = &harness->cases[index];
+    const size_t count = json_array_size(json_object_get(worker->job, "cases"));
+    for (size_t i = 0; i < count; i++) case_in_job(worker, i)->is_in_job = true;
+    for (size_t i = 0; i < count; i++) {
+        worker->planned = case_in_job(worker, i);
         worker->habits = (unsigned)json_integer_value(json_array_get(json_object_get(worker->job, "habits"), i));
         struct gt_case entry;
         gt_need_memory(gt_describe_case(harness, worker->planned, &entry));

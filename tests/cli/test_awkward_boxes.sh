@@ -59,6 +59,13 @@ test_a_sound_box_gives_every_clock_and_no_warning() {
     assert_equal "$(ls -A "$TMPDIR")" ""
 }
 
+test_a_case_learns_the_largest_size_that_its_process_was_given() {
+    measure sizes --no-trace --rounds 2 --filter $plain/n=8 --filter $plain/n=64 --filter $heavy
+    assert_case_has $plain/n=8 '"largest":[64,64]'
+    measure sizes --no-trace --filter $heavy
+    assert_case_has $heavy '"largest":[0]'
+}
+
 test_traced_rounds_add_device_times_and_profiles_alone() {
     measure "" --rounds 4 --filter $plain
     assert_case_has $plain '"device":[[7],[7],[7]]'

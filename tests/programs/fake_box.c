@@ -8,6 +8,7 @@ int main(void) {
 #include "fakes/runtime.h"
 #include "fakes/trace_file.h"
 #include "gputime.h"
+#include "harness/harness.h"
 
 #include <math.h>
 #include <unistd.h>
@@ -36,6 +37,7 @@ static void set_up(void *state) {
     if (has("boastful")) gt_set_work((struct gt_work){.flops = 1e12});
     gt_report("card", card_of(current_device));
     gt_report("device_flags", device_flags);
+    if (has("sizes")) gt_report("largest", (double)gt_largest_parameter("n"));
     gt_report_library("fakeblas", 1, 2, 3);
 }
 
@@ -80,6 +82,7 @@ static void declare(void) {
         {.name = "observed", .run = write_answer, .process = GT_TRACED_PROCESS},
         {.name = "serialized", .run = write_answer, .process = GT_SERIALIZED_PROCESS},
     };
+    if (has("sizes")) gt_add_sizes(&box, &variants[1], 1, "n", (const long long[]){8, 64, 512}, 3, NULL);
     for (size_t i = 0; i < GT_COUNT(variants); i++)
         gt_add(&box, &variants[i], has("sustained") ? GT_SUSTAINED : 0, "%s", "");
 }
