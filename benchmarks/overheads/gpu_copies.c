@@ -44,7 +44,10 @@ void set_up_copy(void *state) {
     const bool downloads = route == DOWNLOAD_PAGEABLE || route == DOWNLOAD_PINNED;
     c->size_bytes = (size_t)gt_parameter("bytes", 4);
     void *device = gt_device_memory(c->size_bytes); // first: this fails cleanly, where filling the host's may not
-    c->host = (route == UPLOAD_PINNED || route == DOWNLOAD_PINNED ? pinned_memory : gt_host_memory)(c->size_bytes);
+    // A copy on the device needs the host only for its set-up and check, which a kept buffer makes shorter.
+    const bool borrows = route == ON_DEVICE && c->size_bytes >= KEPT_FROM_BYTES;
+    const bool is_pinned = route == UPLOAD_PINNED || route == DOWNLOAD_PINNED || borrows;
+    c->host = (is_pinned ? pinned_memory : gt_host_memory)(c->size_bytes);
     fill_host(c);
     if (!uploads) GT_CUDA(cudaMemcpy(device, c->host, c->size_bytes, cudaMemcpyHostToDevice));
     c->from = uploads ? c->host : device;

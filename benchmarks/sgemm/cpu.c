@@ -19,10 +19,22 @@ void set_up_sgemm(void *state) {
                                  .limit_amount = flops});
 }
 
+struct filling {
+    float *entries;
+    enum matrix matrix;
+};
+
+static double fill_entries(const void *context, size_t first, size_t end) {
+    const struct filling *filling = context;
+    for (size_t i = first; i < end; i++) filling->entries[i] = matrix_entry(filling->matrix, i);
+    return 0;
+}
+
+// Up to n = 1024 it is one piece, for one core: the naive loop's time depends on where the pages lie.
 static float *make_matrix(const struct sgemm *s, enum matrix matrix) {
-    float *entries = gt_host_memory(s->matrix_bytes);
-    for (size_t i = 0; i < s->matrix_bytes / sizeof(float); i++) entries[i] = matrix_entry(matrix, i);
-    return entries;
+    const struct filling filling = {gt_host_memory(s->matrix_bytes), matrix};
+    gt_in_parallel(s->matrix_bytes / sizeof(float), 1 << 20, fill_entries, &filling);
+    return filling.entries;
 }
 
 void set_up_host_matrices(void *state) {
