@@ -19,7 +19,7 @@ static double sigmoid(double sum) {
     return 1 / (1 + exp(-sum));
 }
 
-// One point, through the network and back. Adds to `gradient`, and returns the output's error.
+// One point, through the network and back. Adds to `gradient` unless that is NULL. Returns the output's error.
 static double learn_from_point(const struct network *n, const float *w, int point, double *first, double *gradient) {
     const int width = n->width;
     const double input[3] = {(double)n->activations[0][point], (double)n->activations[1][point], 1};
@@ -37,6 +37,7 @@ static double learn_from_point(const struct network *n, const float *w, int poin
     for (int k = 0; k <= SECOND_WIDTH; k++) sum += (double)w[output_weights(width) + k] * second[k];
 
     const double output = sigmoid(sum), error = output - (double)target_of(point);
+    if (!gradient) return error;
     const double delta = error * output * (1 - output);
     for (int k = 0; k <= SECOND_WIDTH; k++) gradient[output_weights(width) + k] += delta * second[k];
     for (int k = 0; k < SECOND_WIDTH; k++) {
@@ -51,16 +52,17 @@ static double learn_from_point(const struct network *n, const float *w, int poin
     return error;
 }
 
-struct exact {
-    double rms, *gradient;
-};
-
-static struct exact evaluate(const struct network *n, const float *weights) {
+static double exact_rms(const struct network *n, const float *weights, double *gradient) {
     double *first = gt_host_memory((size_t)(n->width + 1) * sizeof *first), squares = 0;
-    double *gradient = gt_host_memory((size_t)weight_count(n->width) * sizeof *gradient);
     for (int point = 0; point < POINTS; point++)
         squares += pow(learn_from_point(n, weights, point, first, gradient), 2);
-    return (struct exact){sqrt(squares / POINTS), gradient};
+    return sqrt(squares / POINTS);
+}
+
+static const double *exact_gradient(const struct network *n, const float *weights) {
+    double *gradient = gt_host_memory((size_t)weight_count(n->width) * sizeof *gradient);
+    exact_rms(n, weights, gradient);
+    return gradient;
 }
 
 static float *copy_of(const float *values, int count) {
@@ -122,7 +124,7 @@ static const struct remembered *remember(struct remembered reference, size_t siz
 // The last RMS was measured on the weights that one epoch fewer leaves.
 static double exact_last_rms(const struct training *t, void (*train)(void *state), int epochs) {
     train_again(t, train, epochs - 1);
-    return evaluate(&t->host, t->host.weights).rms;
+    return exact_rms(&t->host, t->host.weights, NULL);
 }
 
 static void check_outcome(const struct training *t) {
@@ -153,7 +155,7 @@ static void check_first_gradient(const struct training *t) {
     const struct remembered *first = recall(known, t->host.width, 0);
     if (!first)
         first = known =
-            remember((struct remembered){known, t->host.width, .values = evaluate(&t->host, t->first_weights).gradient},
+            remember((struct remembered){known, t->host.width, .values = exact_gradient(&t->host, t->first_weights)},
                      (size_t)weight_count(t->host.width) * sizeof(double));
     const double *gradient = first->values;
     train_again(t, gt_running_variant()->run, 1);
@@ -171,8 +173,8 @@ static void check_first_weights(const struct training *t) {
     struct rprop *rprop = gt_host_memory((size_t)count * sizeof *rprop);
     for (int i = 0; i < count; i++) rprop[i].step = FIRST_STEP;
     for (int epoch = 0; epoch < MATCHED_EPOCHS; epoch++) {
-        const struct exact exact = evaluate(&t->host, weights);
-        for (int i = 0; i < count; i++) weights[i] += rprop_change(&rprop[i], (float)exact.gradient[i]);
+        const double *gradient = exact_gradient(&t->host, weights);
+        for (int i = 0; i < count; i++) weights[i] += rprop_change(&rprop[i], (float)gradient[i]);
     }
     train_again(t, gt_running_variant()->run, MATCHED_EPOCHS);
     double worst = 0;
