@@ -21,8 +21,7 @@ struct gt_kept {
     void *memory;
     size_t size_bytes;
 };
-// Returns whether it had to be replaced by a larger block. That has room for a later need too, if the host can spare
-// it.
+// Returns whether a larger block had to replace it. That block holds `later_bytes` too, if the host can spare them.
 bool gt_keep_pinned(struct gt_kept *kept, size_t size_bytes, size_t later_bytes);
 
 // The work that `queue(state)` puts on gt_stream(), as a graph that one call launches.
