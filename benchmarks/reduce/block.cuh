@@ -1,28 +1,31 @@
-// Device functions that take a sum or a maximum across a warp, and across a block.
+// Device functions that take a sum or a maximum across a block.
+//
+// A block reduces in two stages. Each warp writes its result to `warps`, which is shared memory that nothing else uses.
+// After a barrier every warp combines those results, so every thread gets the block's.
 #ifndef REDUCE_BLOCK_CUH
 #define REDUCE_BLOCK_CUH
 
 #include "maximum.cuh"
 #include "shared/device.cuh"
 
-// Both reductions carry a struct maximum, and a sum leaves its index at 0. `is_sum` is a constant in each kernel, so
-// the compiler drops the code for the other reduction.
-static __device__ __forceinline__ struct maximum nothing(bool is_sum) {
-    return is_sum ? maximum{0, 0} : no_maximum();
+static __device__ __forceinline__ void write_warp_sum(float mine, float *warps) {
+    mine = warp_sum(mine);
+    if (threadIdx.x % WARP == 0) warps[threadIdx.x / WARP] = mine;
 }
 
-static __device__ __forceinline__ struct maximum combine(bool is_sum, struct maximum a, struct maximum b) {
-    return is_sum ? maximum{a.value + b.value, 0} : larger(a, b);
+static __device__ __forceinline__ float sum_of_warps(const float *warps) {
+    const unsigned lane = threadIdx.x % WARP;
+    return warp_sum(lane < blockDim.x / WARP ? warps[lane] : 0);
 }
 
-// Adds one value to a thread's result. A thread reads in rising order of index, so of equal maxima the first stays.
-static __device__ __forceinline__ struct maximum take(bool is_sum, struct maximum so_far, float value, unsigned index) {
-    if (is_sum) return {so_far.value + value, 0};
-    return value > so_far.value ? maximum{value, index} : so_far;
+static __device__ __forceinline__ float block_sum(float mine, float *warps) {
+    write_warp_sum(mine, warps);
+    __syncthreads();
+    return sum_of_warps(warps);
 }
 
-static __device__ __forceinline__ struct maximum across_warp(bool is_sum, struct maximum mine) {
-    if (is_sum) return {warp_sum(mine.value), 0};
+// The largest value first, and then the lowest index among the lanes that hold it.
+static __device__ __forceinline__ struct maximum warp_maximum(struct maximum mine) {
     float best = mine.value;
     for (int distance = WARP / 2; distance > 0; distance /= 2)
         best = fmaxf(best, __shfl_xor_sync(WHOLE_WARP, best, distance));
@@ -36,22 +39,20 @@ static __device__ __forceinline__ struct maximum across_warp(bool is_sum, struct
     return {best, index};
 }
 
-// A block reduces in two stages, with a barrier between them. `warps` is shared memory that nothing else uses.
-static __device__ __forceinline__ void post_warp(bool is_sum, struct maximum mine, struct maximum *warps) {
-    mine = across_warp(is_sum, mine);
+static __device__ __forceinline__ void write_warp_maximum(struct maximum mine, struct maximum *warps) {
+    mine = warp_maximum(mine);
     if (threadIdx.x % WARP == 0) warps[threadIdx.x / WARP] = mine;
 }
 
-static __device__ __forceinline__ struct maximum collect_warps(bool is_sum, const struct maximum *warps) {
+static __device__ __forceinline__ struct maximum maximum_of_warps(const struct maximum *warps) {
     const unsigned lane = threadIdx.x % WARP;
-    return across_warp(is_sum, lane < blockDim.x / WARP ? warps[lane] : nothing(is_sum));
+    return warp_maximum(lane < blockDim.x / WARP ? warps[lane] : no_maximum());
 }
 
-// Every thread gets the result.
-static __device__ __forceinline__ struct maximum across_block(bool is_sum, struct maximum mine, struct maximum *warps) {
-    post_warp(is_sum, mine, warps);
+static __device__ __forceinline__ struct maximum block_maximum(struct maximum mine, struct maximum *warps) {
+    write_warp_maximum(mine, warps);
     __syncthreads();
-    return collect_warps(is_sum, warps);
+    return maximum_of_warps(warps);
 }
 
 #endif

@@ -14,7 +14,8 @@ static __device__ __forceinline__ void store_field(struct xy *cell, struct xy fi
 
 // FULL says that there are exactly as many values as the block keeps, which spares it every bounds check.
 template <bool FULL> static __global__ void __launch_bounds__(THREADS) fused_chain(const struct arrays a) {
-    __shared__ struct maximum warp_sums[THREADS / WARP], warp_maxima[THREADS / WARP];
+    __shared__ float warp_sums[THREADS / WARP];
+    __shared__ struct maximum warp_maxima[THREADS / WARP];
     const unsigned first_not_kept = KEPT * THREADS + threadIdx.x;
     float kept[KEPT];
     struct xy places[KEPT];
@@ -27,19 +28,20 @@ template <bool FULL> static __global__ void __launch_bounds__(THREADS) fused_cha
         asm volatile("" : "+f"(places[k].x), "+f"(places[k].y));
     }
 
-    struct maximum sum = nothing(true), best = nothing(false);
+    float sum = 0;
+    struct maximum best = no_maximum();
     for (unsigned k = 0, i = threadIdx.x; k < KEPT; k++, i += THREADS) {
-        sum.value += kept[k];
-        if (FULL || i < a.n) best = take(false, best, kept[k], i);
+        sum += kept[k];
+        if (FULL || i < a.n) best = larger_in_order(best, {kept[k], i});
     }
     for (unsigned i = first_not_kept; !FULL && i < a.n; i += THREADS) {
-        sum.value += a.values[i];
-        best = take(false, best, a.values[i], i);
+        sum += a.values[i];
+        best = larger_in_order(best, {a.values[i], i});
     }
-    post_warp(true, sum, warp_sums);
-    post_warp(false, best, warp_maxima);
+    write_warp_sum(sum, warp_sums);
+    write_warp_maximum(best, warp_maxima);
     __syncthreads();
-    const struct summary summary = {collect_warps(false, warp_maxima), collect_warps(true, warp_sums).value};
+    const struct summary summary = {maximum_of_warps(warp_maxima), sum_of_warps(warp_sums)};
 
     const struct xy peak = place_of(summary.maximum.index, a.width);
     const float per_sum = __fdividef(1, summary.sum);

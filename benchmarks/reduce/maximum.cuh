@@ -17,4 +17,9 @@ static __device__ __forceinline__ struct maximum larger(struct maximum a, struct
     return {b_wins ? b.value : a.value, b_wins ? b.index : a.index};
 }
 
+// The same for a thread that reads in rising order of index. Of equals the first stays, with no indices to compare.
+static __device__ __forceinline__ struct maximum larger_in_order(struct maximum earlier, struct maximum later) {
+    return later.value > earlier.value ? later : earlier;
+}
+
 #endif

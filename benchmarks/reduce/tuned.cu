@@ -8,16 +8,19 @@
 #include "block.cuh"
 #include "shared/gpu_toolbox.h"
 
+#include <string.h>
+
 constexpr unsigned THREADS = 512, LOADS = 4, VALUES_PER_TILE = THREADS * LOADS * 4;
 
-// This thread's share of the array. Up to three values at each end lie outside the aligned groups of four.
-static __device__ __forceinline__ struct maximum read_share(bool is_sum, const float *values, unsigned n) {
+// Calls take(value, index) for this thread's share of the array, in rising order of index. Places past the end read as
+// `neutral`. Up to three values at each end lie outside the aligned groups of four.
+template <class Take>
+static __device__ __forceinline__ void read_share(const float *values, unsigned n, float neutral, Take take) {
     const unsigned head = min(n, (unsigned)(-(size_t)values / sizeof(float) % 4)), groups = (n - head) / 4;
     const unsigned thread = (unsigned)thread_in_grid(), tail = head + 4 * groups + thread;
-    const float neutral = nothing(is_sum).value;
     const float first = thread < head ? values[thread] : neutral, last = tail < n ? values[tail] : neutral;
 
-    struct maximum mine = take(is_sum, nothing(is_sum), first, thread);
+    take(first, thread);
     for (unsigned start = blockIdx.x * blockDim.x * LOADS + threadIdx.x; start < groups;
          start += gridDim.x * blockDim.x * LOADS) {
         float4 loaded[LOADS];
@@ -30,57 +33,76 @@ static __device__ __forceinline__ struct maximum read_share(bool is_sum, const f
 #pragma unroll
         for (unsigned i = 0; i < LOADS; i++) {
             const unsigned index = head + 4 * (start + i * blockDim.x);
-            mine = take(is_sum, mine, loaded[i].x, index);
-            mine = take(is_sum, mine, loaded[i].y, index + 1);
-            mine = take(is_sum, mine, loaded[i].z, index + 2);
-            mine = take(is_sum, mine, loaded[i].w, index + 3);
+            take(loaded[i].x, index);
+            take(loaded[i].y, index + 1);
+            take(loaded[i].z, index + 2);
+            take(loaded[i].w, index + 3);
         }
     }
-    return take(is_sum, mine, last, tail);
+    take(last, tail);
 }
 
-// A slot is one 64-bit word that is never 0 once posted. The result is its own flag, so there is no fence and no
-// counter, each of which would cost another trip to L2.
-static __device__ __forceinline__ void post(volatile unsigned long long *slot, struct maximum result) {
-    *slot = (unsigned long long)__float_as_uint(result.value) << 32 | (result.index + 1);
+// A slot is one 64-bit word, whose top bit says that it holds a result. A sum or a maximum fits in the other bits, so
+// there is no fence and no counter, each of which would cost another trip to L2.
+constexpr unsigned long long POSTED = 1ULL << 63;
+
+template <class Result> static __device__ __forceinline__ void post(volatile unsigned long long *slot, Result result) {
+    unsigned long long word = 0;
+    memcpy(&word, &result, sizeof result);
+    *slot = word | POSTED;
 }
 
-static __device__ __forceinline__ struct maximum collect(volatile unsigned long long *slot) {
+// Waits for a result, and empties its slot. Only the last block waits and none waits for it, so there is no deadlock.
+template <class Result> static __device__ __forceinline__ Result collect(volatile unsigned long long *slot) {
     unsigned long long word;
     while ((word = *slot) == 0) {
     }
     *slot = 0;
-    return {__uint_as_float((unsigned)(word >> 32)), (unsigned)word - 1};
+    word &= ~POSTED;
+    Result result;
+    memcpy(&result, &word, sizeof result);
+    return result;
 }
 
-// Reduces across the grid, and returns true in the one thread that holds the result. Only the last block waits, and no
-// block waits for it, so there is no deadlock.
-static __device__ __forceinline__ bool across_grid(bool is_sum, const float *values, unsigned n,
-                                                   unsigned long long *slots, struct maximum *result) {
-    __shared__ struct maximum warps[2][THREADS / WARP];
+static __global__ void __launch_bounds__(THREADS)
+    tuned_sum(const float *values, unsigned n, unsigned long long *slots, float *result) {
+    __shared__ float warps[2][THREADS / WARP];
+    float sum = 0;
+    read_share(values, n, 0, [&](float value, unsigned) { sum += value; });
+    sum = block_sum(sum, warps[0]);
+
     const unsigned last_block = gridDim.x - 1;
-    *result = across_block(is_sum, read_share(is_sum, values, n), warps[0]);
     if (blockIdx.x != last_block) {
-        if (threadIdx.x == 0) post(&slots[blockIdx.x], *result);
-        return false;
+        if (threadIdx.x == 0) post(&slots[blockIdx.x], sum);
+        return;
     }
-    if (last_block == 0) return threadIdx.x == 0;
-    struct maximum others = nothing(is_sum);
-    for (unsigned i = threadIdx.x; i < last_block; i += THREADS) others = combine(is_sum, others, collect(&slots[i]));
-    *result = combine(is_sum, *result, across_block(is_sum, others, warps[1]));
-    return threadIdx.x == 0;
+    if (last_block > 0) {
+        float others = 0;
+        for (unsigned i = threadIdx.x; i < last_block; i += THREADS) others += collect<float>(&slots[i]);
+        sum += block_sum(others, warps[1]);
+    }
+    if (threadIdx.x == 0) *result = sum;
 }
 
 static __global__ void __launch_bounds__(THREADS)
-    tuned_sum(const float *values, unsigned n, unsigned long long *slots, float *sum) {
-    struct maximum result;
-    if (across_grid(true, values, n, slots, &result)) *sum = result.value;
-}
+    tuned_find_max(const float *values, unsigned n, unsigned long long *slots, struct maximum *result) {
+    __shared__ struct maximum warps[2][THREADS / WARP];
+    struct maximum best = no_maximum();
+    read_share(values, n, -INFINITY, [&](float value, unsigned i) { best = larger_in_order(best, {value, i}); });
+    best = block_maximum(best, warps[0]);
 
-static __global__ void __launch_bounds__(THREADS)
-    tuned_find_max(const float *values, unsigned n, unsigned long long *slots, struct maximum *maximum) {
-    struct maximum result;
-    if (across_grid(false, values, n, slots, &result)) *maximum = result;
+    const unsigned last_block = gridDim.x - 1;
+    if (blockIdx.x != last_block) {
+        if (threadIdx.x == 0) post(&slots[blockIdx.x], best);
+        return;
+    }
+    if (last_block > 0) {
+        struct maximum others = no_maximum();
+        for (unsigned i = threadIdx.x; i < last_block; i += THREADS)
+            others = larger(others, collect<struct maximum>(&slots[i]));
+        best = larger(best, block_maximum(others, warps[1]));
+    }
+    if (threadIdx.x == 0) *result = best;
 }
 
 unsigned tuned_full_blocks(void) {
