@@ -68,7 +68,7 @@ void train_in_graph(void *state) {
 // One kernel runs every epoch, so not even the GPU launches anything between them.
 void train_in_one_kernel(void *state) {
     const struct training *t = state;
-    launch_persistent_training(&t->device, t->stream);
+    launch_persistent_training(&t->device, t->exchange, t->stream);
 }
 
 // ---- Set-up ----
@@ -113,6 +113,7 @@ void set_up_on_gpu(void *state) {
                                  .deltas = device_copy(t->host.deltas, row_bytes),
                                  .rms_history = gt_device_memory((size_t)t->max_epochs * sizeof(float)),
                                  .progress = gt_device_memory(sizeof(struct progress))};
+    t->exchange = make_exchange();
     t->restart = restart_on_device;
     t->fetch = fetch_from_device;
     t->train_plainly = train_with_plain_kernels;

@@ -45,7 +45,7 @@ static const struct gt_variant variants[] = {
     {"graph-while", "a graph loops on the GPU", GT_GPU(set_up_graph_while), GT_GPU(train_in_graph), train_briefly,
      .detail = SHARES_KERNELS | STOPS_EXACTLY},
     [PERSISTENT] = {"persistent", "one kernel does every epoch", GT_GPU(set_up_on_gpu), GT_GPU(train_in_one_kernel),
-                    train_briefly, .revision = 1, .detail = STOPS_EXACTLY},
+                    train_briefly, .revision = 2, .detail = STOPS_EXACTLY},
 };
 static const struct gt_variant batched = {"batched", "copy the RMS back every so many epochs",
                                           LOOP(set_up_on_gpu, train_reading_in_batches), .detail = SHARES_KERNELS};

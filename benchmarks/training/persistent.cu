@@ -1,20 +1,18 @@
-// The whole training of the small network, every epoch of it, in one launch of one block.
+// The whole training of the small network, every epoch of it, in one launch.
 //
-// An epoch is 200,000 multiply-adds, and one multiprocessor does 128 a cycle: 1,600 cycles, or under 1 µs. Spreading
-// that over the GPU would need several grid-wide barriers an epoch, at over 1 µs each. Inside a block the limit is
-// shared memory, which delivers 32 numbers a cycle: a multiply-add that loads even one operand runs at a quarter speed.
-//
-// So the operands stay in registers. Each warp takes its own points through the network and back, and waits for no
-// other. A lane is a unit of the first layer, and holds that unit's activations, its 13 weights and their gradients.
-// Only the second layer, which sums over all the lanes, goes through shared memory. After a barrier, the thread that
-// owns each weight adds up the warps' gradients and updates it.
+// An epoch is 200,000 multiply-adds, which take one multiprocessor 0.8 µs, and fetching their operands from shared
+// memory takes it longer still. So a few blocks share the points, and each keeps its own copy of the weights:
+//   1. Four warps of a block, one for each scheduler, take their own points through the network and back.
+//   2. Every weight has a thread in every block. That thread adds up the warps' gradients, and then the blocks'.
+//   3. It updates the weight. All blocks add in the same order, so their copies keep the same bits.
+// More blocks shorten step 1, and lengthen step 2, in which each block reads the gradients of all.
 #include "shared/device.cuh"
+#include "shared/gpu_toolbox.h"
 #include "training.h"
 
-constexpr int WARPS = 8, THREADS = WARPS * WARP;
-constexpr int WARP_POINTS = (POINTS + WARPS - 1) / WARPS;
-// In the second layer two lanes share some points, and each takes half of the units.
-constexpr int PAIRS = WARP / 2, PAIR_POINTS = (WARP_POINTS + PAIRS - 1) / PAIRS, HALF = SECOND_WIDTH / 2;
+constexpr int LEARNING_WARPS = 4, WARP_POINTS = 6, BLOCK_POINTS = LEARNING_WARPS * WARP_POINTS;
+constexpr int BLOCKS = (POINTS + BLOCK_POINTS - 1) / BLOCK_POINTS;
+constexpr int HALF_WARP = WARP / 2;
 
 // Weights and gradients lie in tables with a column for each lane. The first rows feed the second layer's units.
 enum {
@@ -25,25 +23,19 @@ enum {
     ROWS,
     ERROR_COLUMN = SECOND_WIDTH + 1, // of OUTPUT_ROW's gradients: the squared error
     PADDED = WARP + 4,               // neighbouring rows start in different banks
-    KEPT = (ROWS + WARPS - 1) / WARPS,
+    THREADS = ROWS * WARP,           // one for each place in a table
 };
 
-struct __align__(16) point {
-    float deltas[SECOND_WIDTH], x, y;
-};
-
+// What the lanes of a warp pass to each other. Rows are aligned, so that one load fetches four numbers.
 struct __align__(16) warp_space {
-    struct point points[WARP_POINTS];
-    union {
-        float first[WARP_POINTS][PADDED];
-        float gradients[ROWS][WARP];
-    };
+    float first[WARP_POINTS][PADDED];      // the first layer's activations
+    float deltas[WARP_POINTS][HALF_WARP];  // the second layer's
+    float gradients[ROWS][WARP];
 };
 
-struct workspace {
-    struct warp_space warps[WARPS];
-    float weights[ROWS][PADDED];
-    struct progress progress;
+struct points {
+    int start;
+    float x[WARP_POINTS], y[WARP_POINTS];
 };
 
 // A sigmoid from __expf and __fdividef, without their care for numbers below 1e-38, which doubles the instructions.
@@ -54,171 +46,147 @@ static __device__ __forceinline__ float fast_sigmoid(float sum) {
     return inverse;
 }
 
-static __device__ __forceinline__ void first_layer(struct warp_space &mine, const float *weights, float *first) {
+// In four partial sums, since a multiply-add must wait four cycles for the result of another.
+static __device__ __forceinline__ float dot_product(const float *a, const float *b) {
+    float sums[4] = {};
 #pragma unroll
-    for (int p = 0; p < WARP_POINTS; p++)
-        first[p] =
-            fast_sigmoid(weights[BIAS_ROW] + weights[X_ROW] * mine.points[p].x + weights[Y_ROW] * mine.points[p].y);
-#pragma unroll
-    for (int p = 0; p < WARP_POINTS; p++) mine.first[p][threadIdx.x % WARP] = first[p];
+    for (int j = 0; j < WARP; j++) sums[j % 4] += a[j] * b[j];
+    return (sums[0] + sums[1]) + (sums[2] + sums[3]);
 }
 
-// Computes the weighted sums into this lane's half of the second layer. Each number loaded is used several times.
-static __device__ __forceinline__ void second_layer(const struct warp_space &mine, const float (*weights)[PADDED],
-                                                    float (*sums)[HALF]) {
-#pragma unroll
-    for (int j = 0; j < WARP; j += 4)
-#pragma unroll
-        for (int i = 0; i < PAIR_POINTS; i++) {
-            const float4 a = *(const float4 *)&mine.first[min(threadIdx.x % WARP / 2 + i * PAIRS, WARP_POINTS - 1)][j];
-#pragma unroll
-            for (int k = 0; k < HALF; k++) {
-                const float4 w = *(const float4 *)&weights[k][j];
-                sums[i][k] = sums[i][k] + a.x * w.x + a.y * w.y + a.z * w.z + a.w * w.w;
-            }
-        }
-}
-
-// What a lane adds to the last row of the gradients.
-struct output_terms {
-    float weights[HALF], bias, squared_error;
-};
-
-// Takes the second layer's sums forward to the output, and back to that layer's deltas.
-static __device__ __forceinline__ struct output_terms output_layer(struct warp_space &mine, const float *output_weights,
-                                                                   const float (*sums)[HALF]) {
-    const int first_unit = threadIdx.x % 2 * HALF;
-    float w[HALF], deltas[PAIR_POINTS][HALF];
-    struct output_terms terms = {};
-    for (int k = 0; k < HALF; k++) w[k] = output_weights[first_unit + k];
-#pragma unroll
-    for (int i = 0; i < PAIR_POINTS; i++) {
-        const int p = threadIdx.x % WARP / 2 + i * PAIRS, point = threadIdx.x / WARP * WARP_POINTS + p;
-        float second[HALF], sum = 0;
-        for (int k = 0; k < HALF; k++) second[k] = fast_sigmoid(sums[i][k]);
-        for (int k = 0; k < HALF; k++) sum += w[k] * second[k];
-        const float output = fast_sigmoid(sum + __shfl_xor_sync(WHOLE_WARP, sum, 1) + output_weights[SECOND_WIDTH]);
-        const float error = p < WARP_POINTS && point < POINTS ? output - target_of(point) : 0;
-        const float delta = error * output * (1 - output);
-        for (int k = 0; k < HALF; k++) deltas[i][k] = delta * w[k] * second[k] * (1 - second[k]);
-        for (int k = 0; k < HALF; k++) terms.weights[k] += delta * second[k];
-        terms.bias += delta;
-        terms.squared_error += error * error;
-    }
-    // Stores come last, since the compiler cannot move a load past one.
-#pragma unroll
-    for (int i = 0; i < PAIR_POINTS; i++) {
-        const int p = threadIdx.x % WARP / 2 + i * PAIRS;
-        for (int k = 0; k < HALF && p < WARP_POINTS; k++) mine.points[p].deltas[first_unit + k] = deltas[i][k];
-    }
-    return terms;
-}
-
-static __device__ __forceinline__ float sum_over_pairs(float value) {
-    for (int distance = WARP / 2; distance > 1; distance /= 2) value += __shfl_xor_sync(WHOLE_WARP, value, distance);
+static __device__ __forceinline__ float half_warp_sum(float value) {
+    for (int distance = HALF_WARP / 2; distance > 0; distance /= 2)
+        value += __shfl_xor_sync(WHOLE_WARP, value, distance);
     return value;
 }
 
-// Back-propagates to the first layer's weights: 25 multiply-adds a point, for three loads that the whole warp shares.
-static __device__ __forceinline__ void backward(struct warp_space &mine, const float *weights, const float *first,
-                                                struct output_terms terms) {
+// From the first layer's activations to the output, and back to the second layer's deltas. Each half of the warp takes
+// every other point, and its lane k is unit k of the second layer. Returns the lane's gradient in OUTPUT_ROW.
+static __device__ __forceinline__ float later_layers(struct warp_space &mine, const float (*weights)[PADDED],
+                                                     int first_point) {
+    const int k = threadIdx.x % HALF_WARP, half = threadIdx.x / HALF_WARP % 2;
+    const float output_weight = weights[OUTPUT_ROW][k];
+    float deltas[WARP_POINTS / 2], gradient = 0;
+#pragma unroll
+    for (int i = 0; i < WARP_POINTS / 2; i++) {
+        const int p = 2 * i + half, point = first_point + p;
+        const float activation = fast_sigmoid(dot_product(weights[min(k, SECOND_WIDTH - 1)], mine.first[p]));
+        const float second = k < SECOND_WIDTH ? activation : 1; // the output's bias, and then lanes whose weight is 0
+        const float output = fast_sigmoid(half_warp_sum(output_weight * second));
+        const float error = point < POINTS ? output - target_of(point) : 0, delta = error * output * (1 - output);
+        deltas[i] = delta * (output_weight * second * (1 - second));
+        gradient += k == ERROR_COLUMN ? error * error : delta * second;
+    }
+    // Stores come last, since the compiler cannot move a load past one.
+    for (int i = 0; i < WARP_POINTS / 2; i++) mine.deltas[2 * i + half][k] = deltas[i];
+    return gradient + __shfl_xor_sync(WHOLE_WARP, gradient, HALF_WARP);
+}
+
+// A lane is a unit of the first layer, and keeps that unit's activations, weights and gradients in registers.
+static __device__ __forceinline__ void learn_from_points(struct warp_space &mine, const float (*weights)[PADDED],
+                                                         const struct points &points) {
     const int lane = threadIdx.x % WARP;
-    for (int k = 0; k < HALF; k++) terms.weights[k] = sum_over_pairs(terms.weights[k]);
-    const float other_term = sum_over_pairs(lane % 2 == 0 ? terms.bias : terms.squared_error);
-    float gradients[OUTPUT_ROW] = {0};
+    float w[OUTPUT_ROW], first[WARP_POINTS], gradients[ROWS] = {};
+    for (int row = 0; row < OUTPUT_ROW; row++) w[row] = weights[row][lane];
+    for (int p = 0; p < WARP_POINTS; p++)
+        mine.first[p][lane] = first[p] = fast_sigmoid(w[BIAS_ROW] + w[X_ROW] * points.x[p] + w[Y_ROW] * points.y[p]);
+    __syncwarp();
+    gradients[OUTPUT_ROW] = later_layers(mine, weights, points.start);
+    __syncwarp();
 #pragma unroll
     for (int p = 0; p < WARP_POINTS; p++) {
-        const struct point point = mine.points[p];
         float back = 0;
-        for (int k = 0; k < SECOND_WIDTH; k++) back += weights[k] * point.deltas[k];
-        for (int k = 0; k < SECOND_WIDTH; k++) gradients[k] += first[p] * point.deltas[k];
+        for (int k = 0; k < SECOND_WIDTH; k++) back += w[k] * mine.deltas[p][k];
+        for (int k = 0; k < SECOND_WIDTH; k++) gradients[k] += first[p] * mine.deltas[p][k];
         const float delta = back * (first[p] - first[p] * first[p]);
-        gradients[X_ROW] += delta * point.x;
-        gradients[Y_ROW] += delta * point.y;
+        gradients[X_ROW] += delta * points.x[p];
+        gradients[Y_ROW] += delta * points.y[p];
         gradients[BIAS_ROW] += delta;
     }
-    for (int row = 0; row < OUTPUT_ROW; row++) mine.gradients[row][lane] = gradients[row];
-    if (lane >= 2) return;
-    for (int k = 0; k < HALF; k++) mine.gradients[OUTPUT_ROW][lane * HALF + k] = terms.weights[k];
-    mine.gradients[OUTPUT_ROW][SECOND_WIDTH + lane] = other_term;
+    for (int row = 0; row < ROWS; row++) mine.gradients[row][lane] = gradients[row];
 }
 
-static __device__ __forceinline__ void learn_from_points(struct workspace &s) {
-    struct warp_space &mine = s.warps[threadIdx.x / WARP];
-    float weights[OUTPUT_ROW], first[WARP_POINTS], sums[PAIR_POINTS][HALF] = {};
-    for (int row = 0; row < OUTPUT_ROW; row++) weights[row] = s.weights[row][threadIdx.x % WARP];
-    first_layer(mine, weights, first);
-    __syncwarp();
-    second_layer(mine, &s.weights[threadIdx.x % 2 * HALF], sums);
-    const struct output_terms terms = output_layer(mine, s.weights[OUTPUT_ROW], sums);
-    __syncwarp();
-    backward(mine, weights, first, terms);
-}
+// A slot is one 64-bit word, with a block's gradient and the number of its epoch. So a reader sees from the word itself
+// that it has arrived, and needs neither a fence nor a barrier across the grid, each of which is another trip to L2.
+// A block can be at most one epoch ahead of another, so two sets of slots are enough.
+struct exchange {
+    unsigned long long slots[2][BLOCKS][THREADS];
+};
 
-static __device__ __forceinline__ float sum_over_warps(const struct workspace &s, int row, int column) {
-    float sum = s.warps[0].gradients[row][column];
-    for (int warp = 1; warp < WARPS; warp++) sum += s.warps[warp].gradients[row][column];
-    return sum;
+static __device__ __forceinline__ float sum_over_blocks(volatile struct exchange *exchange, unsigned epoch, float mine) {
+    volatile unsigned long long(*slots)[THREADS] = exchange->slots[epoch % 2];
+    slots[blockIdx.x][threadIdx.x] = (unsigned long long)epoch << 32 | __float_as_uint(mine);
+    for (;;) {
+        float sum = 0;
+        bool complete = true;
+#pragma unroll
+        for (int block = 0; block < BLOCKS; block++) {
+            const unsigned long long word = slots[block][threadIdx.x];
+            complete &= (unsigned)(word >> 32) == epoch;
+            sum += __uint_as_float((unsigned)word);
+        }
+        if (complete) return sum;
+    }
 }
 
 // Where the network keeps the weight at this place of the table, or -1 if there is none.
 static __device__ int weight_at(int row, int column) {
     if (row < X_ROW) return column <= FORUM_WIDTH ? second_weights(FORUM_WIDTH, row) + column : -1;
     if (row < OUTPUT_ROW) return column < FORUM_WIDTH ? first_weights(column) + row - X_ROW : -1;
-    return row == OUTPUT_ROW && column <= SECOND_WIDTH ? output_weights(FORUM_WIDTH) + column : -1;
+    return column <= SECOND_WIDTH ? output_weights(FORUM_WIDTH) + column : -1;
 }
 
-// A weight that this thread owns and updates, in registers.
-struct keeper {
-    int row, index;
-    float weight;
-    struct rprop rprop;
-};
-
-static __device__ __forceinline__ void load_network(struct workspace &s, const struct network &n, struct keeper *kept) {
-    const int lane = threadIdx.x % WARP, warp = threadIdx.x / WARP;
-    for (int p = lane; p < WARP_POINTS; p += WARP) {
-        const int point = min(warp * WARP_POINTS + p, POINTS - 1);
-        s.warps[warp].points[p] = {{}, n.activations[0][point], n.activations[1][point]};
+static __device__ __forceinline__ struct points load_points(const struct network &n, int start) {
+    struct points points;
+    points.start = start;
+    for (int p = 0; p < WARP_POINTS; p++) {
+        points.x[p] = n.activations[0][min(start + p, POINTS - 1)];
+        points.y[p] = n.activations[1][min(start + p, POINTS - 1)];
     }
-    for (int i = 0; i < KEPT; i++) {
-        const int row = warp + i * WARPS, index = weight_at(row, lane);
-        // The lane after the last unit stands for the second layer's bias: the sigmoid of 100 is 1.
-        kept[i] = {min(row, ROWS - 1), index, row == BIAS_ROW ? 100.0F : 0.0F, {}};
-        if (index >= 0) kept[i] = {row, index, n.weights[index], n.rprop[index]};
-        if (row < ROWS) s.weights[row][lane] = kept[i].weight;
-    }
-    if (threadIdx.x == 0) s.progress = *n.progress;
+    return points;
 }
 
-static __device__ __forceinline__ void update_weights(struct workspace &s, struct keeper *kept) {
-    const int lane = threadIdx.x % WARP;
-    for (int i = 0; i < KEPT; i++) kept[i].weight += rprop_change(&kept[i].rprop, sum_over_warps(s, kept[i].row, lane));
-    for (int i = 0; i < KEPT; i++)
-        if (kept[i].index >= 0) s.weights[kept[i].row][lane] = kept[i].weight;
-}
+static __global__ void __launch_bounds__(THREADS, 1)
+    train_persistently(const struct network n, struct exchange *exchange) {
+    __shared__ struct warp_space warps[LEARNING_WARPS];
+    __shared__ __align__(16) float weights[ROWS][PADDED];
+    const int warp = threadIdx.x / WARP, row = warp, column = threadIdx.x % WARP, index = weight_at(row, column);
+    const struct points points = load_points(n, blockIdx.x * BLOCK_POINTS + warp * WARP_POINTS);
 
-static __global__ void __launch_bounds__(THREADS, 1) train_persistently(const struct network n) {
-    __shared__ struct workspace s;
-    struct keeper kept[KEPT];
-    load_network(s, n, kept);
+    // The lane after the first layer's last unit stands for the second layer's bias: the sigmoid of 100 is 1.
+    float weight = index >= 0 ? n.weights[index] : row == BIAS_ROW ? 100 : 0;
+    struct rprop rprop = index >= 0 ? n.rprop[index] : (struct rprop){};
+    weights[row][column] = weight;
+    const bool keeps_progress = row == OUTPUT_ROW && column == ERROR_COLUMN;
+    struct progress progress = keeps_progress ? *n.progress : (struct progress){};
     __syncthreads();
-    while (!is_finished(&s.progress)) {
-        learn_from_points(s);
+
+    // An epoch is recorded while the next one's gradients are computed. If it was the last, those are not used.
+    for (unsigned epoch = 1;; epoch++) {
+        if (warp < LEARNING_WARPS) learn_from_points(warps[warp], weights, points);
+        if (__syncthreads_or(keeps_progress && is_finished(&progress))) break;
+        float gradient = warps[0].gradients[row][column];
+        for (int i = 1; i < LEARNING_WARPS; i++) gradient += warps[i].gradients[row][column];
+        gradient = sum_over_blocks(exchange, epoch, gradient);
+        weight += rprop_change(&rprop, gradient);
+        if (index >= 0) weights[row][column] = weight;
         __syncthreads();
-        const float squared_error = sum_over_warps(s, OUTPUT_ROW, ERROR_COLUMN);
-        update_weights(s, kept);
-        if (threadIdx.x == THREADS - 1) record_epoch(&s.progress, n.rms_history, sqrtf(squared_error / POINTS));
-        __syncthreads();
+        if (keeps_progress) record_epoch(&progress, n.rms_history, sqrtf(gradient / POINTS));
     }
-    if (threadIdx.x == 0) *n.progress = s.progress;
-    for (int i = 0; i < KEPT; i++) {
-        if (kept[i].index < 0) continue;
-        n.weights[kept[i].index] = kept[i].weight;
-        n.rprop[kept[i].index] = kept[i].rprop;
-    }
+    if (blockIdx.x != 0) return;
+    if (keeps_progress) *n.progress = progress;
+    if (index < 0) return;
+    n.weights[index] = weight;
+    n.rprop[index] = rprop;
 }
 
-void launch_persistent_training(const struct network *n, cudaStream_t stream) {
-    train_persistently<<<1, THREADS, 0, stream>>>(*n);
+struct exchange *make_exchange(void) {
+    return (struct exchange *)gt_device_memory(sizeof(struct exchange));
+}
+
+// The blocks wait for each other, so all must run at once. A cooperative launch ensures that, or fails.
+void launch_persistent_training(const struct network *n, struct exchange *exchange, cudaStream_t stream) {
+    void *arguments[] = {(void *)n, &exchange};
+    GT_CUDA(cudaMemsetAsync(exchange, 0, sizeof *exchange, stream));
+    GT_CUDA(cudaLaunchCooperativeKernel(train_persistently, BLOCKS, THREADS, arguments, 0, stream));
 }

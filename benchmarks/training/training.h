@@ -31,6 +31,7 @@ struct training {
 
     struct CUstream_st *stream;
     struct CUgraphExec_st *graph;
+    struct exchange *exchange;
 };
 
 // cpu.c
@@ -61,7 +62,8 @@ void launch_epoch(const struct network *network, struct CUstream_st *stream);
 void launch_loop_condition(const struct network *network, unsigned long long handle, struct CUstream_st *stream);
 
 // persistent.cu, for FORUM_WIDTH only
-void launch_persistent_training(const struct network *network, struct CUstream_st *stream);
+struct exchange *make_exchange(void); // GPU memory through which its blocks add up their gradients
+void launch_persistent_training(const struct network *network, struct exchange *exchange, struct CUstream_st *stream);
 
 #ifdef __cplusplus
 }
