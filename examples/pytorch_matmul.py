@@ -6,5 +6,5 @@ import gputime
 
 n = 4096
 a, b = torch.randn(2, n, n, device="cuda", dtype=torch.bfloat16)
-print(gputime.measure(lambda: a @ b, flush_l2=True, flops=2 * n**3))
+print(gputime.measure(lambda: a @ b, flush_l2=True, flops=2 * n**3, limit="bf16"))
 print(gputime.ab(lambda: (a @ b).relu(), lambda: (a @ b).relu_()))

@@ -21,7 +21,7 @@ OPTIMIZE := $(if $(SANITIZERS),-O1,-O2)
 TUNING_FLAGS := -O% -march=% -mtune=% -mcpu=% -ffast-math
 $(foreach name,$(call from_environment,CFLAGS CPPFLAGS),$(eval $(name) := $$(filter-out $(TUNING_FLAGS),$$($(name)))))
 INCLUDES := -Icommon -Ianalysis -Ibenchmarks -Itests -isystem .deps/include -isystem .deps-ffmpeg/include
-C_DIALECT := -std=c11 -D_GNU_SOURCE
+C_DIALECT := -std=c11 -D_GNU_SOURCE -idirafter make/cupti-in-c
 COMPILE_C = $(CC) $(C_DIALECT) $(OPTIMIZE) -g -fPIC $(WARNINGS) $(HOST_ERRORS) $(SANITIZERS) $(INCLUDES) $(DEFINES) \
             $(CPPFLAGS) $(CFLAGS)
 COMPILE_CUDA = $(NVCC) $(CUDA_HOST_FLAGS) -std=c++17 -O3 -lineinfo $(CUDA_ARCH_FLAGS) -Wno-deprecated-gpu-targets \

@@ -38,7 +38,7 @@ $(HELPERS): $(BUILD)/tests/programs/%: $$(call helper_objects,$$*) $(BENCHMARK_H
 FAKE_SHARED_LIBRARY := $(if $(NVCC),$(BUILD)/tests/fake-gpu/lib/libgputime.so.1)
 FAKE_ENTRIES := $(addprefix -u ,gt_stopwatch_result gt_stopwatch_open gt_script_main)
 $(BUILD)/tests/fake-gpu/lib/libgputime.so.1: $(call objects,tests/fakes/runtime.c) $(LIBRARY) $(LINK_SETTINGS)
-	@mkdir -p $(@D) && ln -sfnr .deps/lib $(@D)/gputime
+	@mkdir -p $(@D) && ln -sfnr .deps/lib $(@D)/gputime && ln -sfnr $(BUILD)/bin $(@D)/../bin
 	$(call link,$(FAKE_ENTRIES) -shared $(CUDA_RUNTIME) $(BASE_LIBS))
 
 test-programs: $(HOST_TESTS) $(GPU_TESTS) $(HELPERS) $(FAKE_SHARED_LIBRARY)

@@ -4,6 +4,7 @@
 #include "calls.h"
 
 #include "activity.h"
+#include "counters/windows.h"
 #include "gputime.h"
 #include "output.h"
 #include "pytorch.h"
@@ -29,6 +30,7 @@ static const char *const diagnosed[] = {"Launch", "Memcpy", "Memset", "Synchroni
 struct function {
     atomic_uint name; // its name's number in the trace file; 0 until its first call
     bool is_diagnosed, launches, copies, is_managed;
+    bool runs_kernel, runs_graph; // only for the driver's functions
 };
 
 static struct function runtime_functions[CUPTI_RUNTIME_TRACE_CBID_SIZE], driver_functions[CUPTI_DRIVER_TRACE_CBID_SIZE];
@@ -101,13 +103,17 @@ static void CUPTIAPI watch_call(void *user, CUpti_CallbackDomain domain, CUpti_C
     struct function *function = runtime ? &runtime_functions[id] : &driver_functions[id];
     const bool repeats_outer =
         !runtime && function->is_diagnosed && outer.start_ns && outer.correlation == call->correlationId;
-    if (stopped || repeats_outer) return;
-    if (function->launches || function->copies) launches_or_copies = call->callbackSite == CUPTI_API_ENTER;
-    if (call->callbackSite == CUPTI_API_ENTER) {
+    if (stopped) return;
+    const bool enters = call->callbackSite == CUPTI_API_ENTER;
+    if (!repeats_outer && (function->launches || function->copies)) launches_or_copies = enters;
+    if (!repeats_outer && enters) {
         // A reset destroys the device memory in which the latest timestamps lie.
         if (runtime && id == CUPTI_RUNTIME_TRACE_CBID_cudaDeviceReset_v3020) cuptiActivityFlushAll(0);
         enter(record, function, call);
-    } else if (record->start_ns) {
+    }
+    if (function->runs_kernel || function->runs_graph)
+        gt_windows_note_launch(call, function->runs_kernel ? call->symbolName : NULL);
+    if (!repeats_outer && !enters && record->start_ns) {
         record->result = *(const uint32_t *)call->functionReturnValue;
         leave(record, function, domain, id);
     }
@@ -125,6 +131,8 @@ static void watch(CUpti_CallbackDomain domain, struct function *functions, CUpti
         const struct function_name name = name_function(domain, id);
         functions[id] = (struct function){.copies = strstr(name.text, "Memcpy"),
                                           .launches = strstr(name.text, "Launch") || strstr(name.text, "Memset"),
+                                          .runs_kernel = fnmatch("cuLaunch*Kernel*", name.text, 0) == 0,
+                                          .runs_graph = strcmp(name.text, "cuGraphLaunch") == 0,
                                           .is_managed = watching.whole_program && strstr(name.text, "llocManaged")};
         for (size_t i = 0; i < GT_COUNT(diagnosed); i++)
             if (strstr(name.text, diagnosed[i])) functions[id].is_diagnosed = true;

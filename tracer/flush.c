@@ -3,6 +3,7 @@
 
 #include "activity.h"
 #include "calls.h"
+#include "counters/windows.h"
 #include "gputime.h"
 #include "output.h"
 
@@ -101,6 +102,7 @@ bool gt_start_thread(void *(*run)(void *unused)) {
 }
 
 void gt_flush_once(void) {
+    gt_windows_end();
     gt_calls_stop();
     close_trace(cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED) == CUPTI_SUCCESS);
     gt_output_flush();

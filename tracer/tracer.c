@@ -1,9 +1,10 @@
-// The shared object that the CUDA driver loads into a traced program. It never ends or blocks that program.
+// The shared object that the CUDA driver loads into a traced program. It never ends that program.
 //
 // NVTX is pointed at it too, and looks up InitializeInjectionNvtx2. That name is found in CUPTI, which this object
 // links, so both always use the same copy of CUPTI.
 #include "activity.h"
 #include "calls.h"
+#include "counters/windows.h"
 #include "flush.h"
 #include "imports.h"
 #include "output.h"
@@ -31,6 +32,10 @@ static char problem[512] = "the CUDA driver has not started the tracer";
 
 EXPORTED const char *gt_tracer_problem(void) {
     return problem[0] ? problem : NULL;
+}
+
+EXPORTED void gt_tracer_count(bool on) {
+    gt_windows_enable(on);
 }
 
 // Starts a range, or with NULL ends one, for a benchmark's worker that loaded the tracer too late for NVTX. Only one
@@ -115,6 +120,7 @@ int InitializeInjection(void) {
                                      : (struct gt_watching){0});
         if (whole_program) gt_pytorch_start();
         if (whole_program) gt_waits_start();
+        if (whole_program && getenv(GT_COUNTERS_VARIABLE)) gt_windows_enable(true);
     } else {
         describe_failure(status);
         gt_output_event(GT_RECORD_PROBLEM, problem, 0);

@@ -144,7 +144,7 @@ static bool forecast_profile(struct forecast *forecast, const struct request *re
     if (!first->window.span && chooses_a_part(request))
         return gt_error_set(error,
                             "--range, --step and --whole need the traces, which `gputime profile --save` keeps.");
-    if (!choose_source(forecast, request, card_of_profile(first), error)) return false;
+    if (!choose_source(forecast, request, card_of_span(first->gpu, first->window.span), error)) return false;
     forecast_processes(forecast, program->processes, program->count);
     return true;
 }

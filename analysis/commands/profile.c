@@ -4,6 +4,7 @@
 #include "commands/commands.h"
 #include "commands/flags.h"
 #include "forum/suite.h"
+#include "predict/estimates.h"
 #include "profile/output/from_traces.h"
 #include "profile/record/folder.h"
 #include "profile/record/launch.h"
@@ -16,7 +17,7 @@
 
 struct request {
     const char *chrome_path, *json_path, *html_path, *save_folder, *load_path, *against_path;
-    bool serialize, overwrite, without_lines;
+    bool serialize, overwrite, without_lines, without_counters;
     struct gt_list program, ranges;
     struct profile_request report;
 };
@@ -53,8 +54,10 @@ static void keep_or_delete(const struct request *request, const struct gt_path *
 }
 
 static int profile_program(struct request *request) {
-    struct traced_program program = {
-        .argv = request->program.items, .serialize = request->serialize, .without_lines = request->without_lines};
+    struct traced_program program = {.argv = request->program.items,
+                                     .serialize = request->serialize,
+                                     .without_lines = request->without_lines,
+                                     .without_counters = request->without_counters};
     struct gt_error error;
     if (!gt_find_tracer(&program.tracer, &error) ||
         !(request->save_folder ? prepare_save_folder(request->save_folder, &program.folder, &error)
@@ -93,10 +96,11 @@ static bool open_output(struct gt_new_file *file, const char *path, bool overwri
 }
 
 static int carry_out(struct request *request) {
-    if (request->load_path &&
-        (request->program.count || request->save_folder || request->serialize || request->without_lines))
-        return gt_complain(GT_EXIT_USAGE,
-                           "--load runs nothing, so it takes no program, --save, --serialize or --no-lines");
+    if (request->load_path && (request->program.count || request->save_folder || request->serialize ||
+                               request->without_lines || request->without_counters))
+        return gt_complain(
+            GT_EXIT_USAGE,
+            "--load runs nothing, so it takes no program, --save, --serialize, --no-lines or --no-counters");
     if (!request->load_path && !request->program.count)
         return gt_complain(GT_EXIT_USAGE, "name the program to profile: gputime profile -- PROGRAM [ARG]...");
     struct profile_request *report = &request->report;
@@ -118,7 +122,7 @@ static int carry_out(struct request *request) {
 }
 
 int command_profile(int argc, char **argv) {
-    struct request request = {.report.find_example = find_suite_example};
+    struct request request = {.report.find_example = find_suite_example, .report.estimate_usages = estimate_usages};
     const struct gt_option options[] = {
         {"range", GT_OPTION_LIST, &request.ranges, "NAME",
          .help = "only ranges that match this glob; repeat it for a range inside those"},
@@ -135,6 +139,8 @@ int command_profile(int argc, char **argv) {
         {"overwrite", GT_OPTION_FLAG, &request.overwrite, NULL, .help = "let --html, --out and --json replace a file"},
         {"serialize", GT_OPTION_FLAG, &request.serialize, NULL, .help = "make each launch wait for its kernel"},
         {"no-lines", GT_OPTION_FLAG, &request.without_lines, NULL, .help = "take no stacks, and so name no lines"},
+        {"no-counters", GT_OPTION_FLAG, &request.without_counters, NULL,
+         .help = "leave the GPU's counters alone, and so name no kernel's bound"},
         {"save", GT_OPTION_TEXT, &request.save_folder, "FOLDER", .help = "keep the traces, one for each process"},
         {"load", GT_OPTION_TEXT, &request.load_path, "PATH",
          .help = "report on saved traces, or on torch.profiler's; needs no GPU"},

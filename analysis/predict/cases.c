@@ -1,10 +1,11 @@
 // Predicts a case: its GPU time from the work that it states, and from that its main clock, on the same host.
 #include "predict/cases.h"
 
+#include "predict/kernels.h"
+#include "profile/json.h"
 #include "util/text.h"
 
-// All that the model knows of a case comes from here.
-static struct work work_of_case(const struct gt_case *entry) {
+static struct work stated_work(const struct gt_case *entry) {
     const enum gt_machine_part part = gt_limit_of(entry)->part;
     const double amount = entry->limit_amount;
     if (part == GT_LINK_PART) return (struct work){.link_bytes = amount > 0 ? amount : entry->bytes};
@@ -18,6 +19,23 @@ static struct work work_of_case(const struct gt_case *entry) {
                  : same_text(entry->cache, "flushed") ? CACHE_FLUSHED
                                                       : CACHE_UNSTATED,
     };
+}
+
+// All that the model knows of a case comes from here. A case that is one kernel with counters does the work that they
+// show, unless L2 served its data: only the stated size says whether that fits on another card.
+static struct work work_of_case(const struct gt_case *entry, const struct card_pair *pair, double gpu_us) {
+    const struct work stated = stated_work(entry);
+    const struct profile profile = entry->profile ? profile_from_json(entry->profile) : (struct profile){0};
+    const struct method *kernel = profile.methods;
+    if (!profile.method_count || !(kernel->use.memory_bytes >= stated.bytes / 2) || stated.link_bytes > 0 ||
+        !(fabs(log(kernel->gpu_us / gpu_us)) < 0.1))
+        return stated;
+    struct work counted = work_of_method(kernel, pair);
+    if (stated.type >= FIGURE_TF32 && counted.type == FIGURE_FP16) {
+        counted.flops *= pair->rates[stated.type].per_s[FROM] / pair->rates[counted.type].per_s[FROM];
+        counted.type = stated.type;
+    }
+    return counted;
 }
 
 // Bytes beyond the first card's memory cannot have been there at once, so they give no size. Nor do those of a copy
@@ -37,7 +55,7 @@ static struct times times_of(const struct gt_case *entry) {
 }
 
 static struct outlook predict_case(const struct card_pair *pair, const struct gt_case *entry, struct times was) {
-    struct work work = work_of_case(entry);
+    struct work work = work_of_case(entry, pair, was.gpu_us);
     if (entry->cpu_only || entry->traits & GT_HOST_BOUND) {
         // The host's own time, as for a copy from pageable memory, changes only if the link or the GPU takes longer.
         was.gpu_us = entry->cpu_only       ? 0
@@ -49,7 +67,7 @@ static struct outlook predict_case(const struct card_pair *pair, const struct gt
     if (gpu.us.value < outlook.us.value / 2) gpu.bound = BOUND_HOST;
     outlook.bound = gpu.bound;
     outlook.reason = explain_prediction(pair, work, gpu);
-    if (!entry->cpu_only) check_fit(&outlook, pair->cards[TO], memory_needed(pair->cards[FROM], work), 0);
+    if (!entry->cpu_only) check_fit(&outlook, pair->cards[TO], memory_needed(pair->cards[FROM], stated_work(entry)), 0);
     return outlook;
 }
 

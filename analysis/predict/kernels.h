@@ -3,7 +3,7 @@
 #define GT_PREDICT_KERNELS_H
 
 #include "predict/model.h"
-#include "profile/spans/span.h"
+#include "profile/profile.h"
 
 // Consecutive kernels of one call of an operator, whose shapes give their work together; or else one kernel or copy.
 struct piece {
@@ -23,6 +23,9 @@ struct pieces find_pieces(const struct span *span, const struct card_pair *own);
 // What a kernel's grid and the bound that its name suggests say of its work. A grid that seems sized to the card, as a
 // library's is, would grow on a larger one, and so counts as not known.
 struct work work_of_launch(double blocks, enum figure likely, const struct card_pair *pair);
+
+// The same for a row of a profile's table, with the work that its counters show.
+struct work work_of_method(const struct method *kernel, const struct card_pair *pair);
 
 // The rate that a kernel's name suggests as its bound, or 0. The name may be mangled.
 enum figure likely_bound_of(const char *kernel);

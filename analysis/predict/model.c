@@ -7,18 +7,6 @@
 
 #include <stdlib.h>
 
-const char *const bound_names[] = {
-    [BOUND_UNKNOWN] = "unknown",
-    [BOUND_MEMORY] = "memory",
-    [BOUND_CACHE] = "cache",
-    [BOUND_TENSOR] = "tensor",
-    [BOUND_ARITHMETIC] = "arithmetic",
-    [BOUND_SMALL_GRID] = "small-grid",
-    [BOUND_LATENCY] = "latency",
-    [BOUND_LINK] = "link",
-    [BOUND_HOST] = "host",
-};
-
 // The share of L2 at whose size half of the data is served from there.
 static const double cache_shares[] = {[CACHE_UNSTATED] = 0.12, [CACHE_WARM] = 1, [CACHE_FLUSHED] = 0};
 static const double block_flops = 1e6;    // sets how much a small product loses to idle multiprocessors
@@ -132,9 +120,10 @@ static bool lacks_type(const struct card_pair *pair, enum figure type) {
 }
 
 static enum bound bound_of(const struct card_pair *pair, struct work work, struct expected expected) {
-    if (expected.us < pair->fixed_us[TO]) return BOUND_LATENCY;
+    if (expected.us < pair->fixed_us[TO] || work.counted == BOUND_LATENCY) return BOUND_LATENCY;
     if (expected.small_grid) return BOUND_SMALL_GRID;
     if (expected.memory_us >= expected.arithmetic_us) return expected.cached_share > 0.5 ? BOUND_CACHE : BOUND_MEMORY;
+    if (work.counted == BOUND_CACHE) return BOUND_CACHE;
     const enum figure used = pair->rates[work.type].used[TO];
     const bool lacks_tensor_cores = value_of(pair->cards[TO], FIGURE_CAPABILITY) < 7;
     return used == FIGURE_FP32 || used == FIGURE_FP64 || lacks_tensor_cores ? BOUND_ARITHMETIC : BOUND_TENSOR;
@@ -182,6 +171,10 @@ static struct prediction predict_kernel(const struct card_pair *pair, struct wor
     const struct estimate rest = scale_of_unknown(pair, work, small_grid);
     prediction.us = (struct estimate){predicted_us + rest_us * rest.value, predicted_us / margin + rest_us * rest.low,
                                       predicted_us * margin + rest_us * rest.high};
+    // Counters do not say how large the data is that L2 served, so on a card with less much may come from memory.
+    if (work.l2_bytes > work.bytes && pair->l2_bytes[TO] < pair->l2_bytes[FROM] / 1.5)
+        prediction.us.high = fmax(prediction.us.high, 1e6 * sqrt(work.l2_bytes * fmax(work.bytes, work.l2_bytes / 4)) /
+                                                          memory_per_s(pair, TO, work));
     const bool is_explained = rest_us < measured_us / 4;
     prediction.bound = is_explained ? bound_of(pair, work, to) : small_grid ? BOUND_SMALL_GRID : BOUND_UNKNOWN;
     return prediction;
@@ -233,13 +226,13 @@ static const char *explain_bound(const struct card_pair *pair, struct work work,
     switch (prediction.bound) {
     case BOUND_MEMORY:
         return describe_both(format_byte_rate, memory_per_s(pair, TO, work), memory_per_s(pair, FROM, work));
-    case BOUND_CACHE: return "the data fits in L2";
+    case BOUND_CACHE: return work.counted ? "it follows the multiprocessors' pace" : "the data fits in L2";
     case BOUND_TENSOR:
     case BOUND_ARITHMETIC: return describe_both(figure_kinds[prediction.type].format, rate.per_s[TO], rate.per_s[FROM]);
     case BOUND_SMALL_GRID:
         return phrase("%s blocks for %s multiprocessors", format_number(work.blocks),
                       format_number(pair->multiprocessors[TO]));
-    case BOUND_LATENCY: return "mostly the fixed cost of a launch";
+    case BOUND_LATENCY: return work.counted == BOUND_LATENCY ? "it mostly waits" : "mostly the fixed cost of a launch";
     case BOUND_LINK:
         return pair->pcie[TO] < pair->pcie[FROM] ? phrase("PCIe %g against %g", pair->pcie[TO], pair->pcie[FROM])
                                                  : "the host's link stays the same";

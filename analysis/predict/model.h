@@ -4,6 +4,7 @@
 #define GT_PREDICT_MODEL_H
 
 #include "predict/pair.h"
+#include "profile/spans/bounds.h"
 
 enum cache_state {
     CACHE_UNSTATED, // other data competes for L2, as it does in a program
@@ -22,22 +23,9 @@ struct work {
     // The rate that its name suggests as its bound, such as FIGURE_READ, or 0. This centres a prediction whose bound is
     // not known, and narrows no range.
     enum figure likely;
+    enum bound counted; // the bound that the counters found on the first card
+    double l2_bytes;    // by the counters, roughly: all that passed through L2
 };
-
-// What sets the time on the other card.
-enum bound {
-    BOUND_UNKNOWN,
-    BOUND_MEMORY,
-    BOUND_CACHE,
-    BOUND_TENSOR,
-    BOUND_ARITHMETIC,
-    BOUND_SMALL_GRID,
-    BOUND_LATENCY, // the fixed cost of a kernel
-    BOUND_LINK,
-    BOUND_HOST,
-    BOUND_COUNT,
-};
-extern const char *const bound_names[BOUND_COUNT];
 
 // What a prediction had to assume, as bits.
 enum assumption {

@@ -20,11 +20,10 @@ const struct profile *first_timed_gpu(const struct process_profile *processes, s
     return NULL;
 }
 
-struct known_card *card_of_profile(const struct profile *profile) {
-    if (!profile->gpu || !*profile->gpu) return NULL;
-    struct known_card *card = new_known_card("traced", skip_prefix(profile->gpu, "NVIDIA "));
-    APPEND(card->devices, card->device_count, profile->gpu);
-    const struct span *span = profile->window.span;
+struct known_card *card_of_span(const char *gpu, const struct span *span) {
+    if (!gpu || !*gpu) return NULL;
+    struct known_card *card = new_known_card("traced", skip_prefix(gpu, "NVIDIA "));
+    APPEND(card->devices, card->device_count, gpu);
     if (!span || !span->gpu) return card;
     const double values[FIGURE_COUNT] = {
         [FIGURE_CAPABILITY] = (10.0 * span->gpu->major + span->gpu->minor) / 10,
@@ -64,7 +63,8 @@ static struct estimate add_piece(struct sums *sums, const struct card_pair *pair
                                  sums->us.high + calls * prediction.us.high};
     sums->measured_us += calls * was_us;
     sums->unknown_us += prediction.bound == BOUND_UNKNOWN ? calls * was_us : 0;
-    sums->most_bytes = fmax(sums->most_bytes, fmax(piece->work.bytes / 2, piece->work.link_bytes));
+    sums->most_bytes =
+        fmax(sums->most_bytes, fmax(piece->work.counted ? 0 : piece->work.bytes / 2, piece->work.link_bytes));
     sums->assumptions |= prediction.assumptions;
     if (prediction.assumptions & ASSUMED_WIDER_TYPE) sums->lacked = figure_kinds[prediction.type].title;
     return scale_estimate(prediction.us, 1 / was_us);
@@ -161,9 +161,7 @@ static struct outlook estimate_on(const struct card_pair *pair, const struct pro
         const double calls = isnan(profile->steps) ? method->calls : method->calls_per_step;
         if (method->kind >= ACTIVITY_CALL || !(method->gpu_us > 0) || !(calls > 0)) continue;
         struct piece piece = {.measured_us = method->gpu_us};
-        if (method->kind == ACTIVITY_KERNEL)
-            piece.work = work_of_launch(method->grid[0] * method->grid[1] * method->grid[2],
-                                        likely_bound_of(phrase("%s %s", method->name, method->symbol)), pair);
+        if (method->kind == ACTIVITY_KERNEL) piece.work = work_of_method(method, pair);
         add_piece(&sums, pair, &piece, calls);
     }
     const double *parts_us = profile->budget.parts_us;

@@ -49,7 +49,18 @@ void find_stretches(struct profile *profile, const struct span *span) {
     }
 }
 
-static const char *name_longest_kernel(const struct span *span) {
+static const char *describe_bound(const struct profile *profile, const char *symbol) {
+    for (EACH(method, profile->methods, profile->method_count)) {
+        const struct use *use = &method->use;
+        if (!same_text(method->symbol, symbol) || !use->bound || isnan(useful_share(use))) continue;
+        if (useful_share(use) >= LIMIT_SHARE)
+            return phrase(" It runs at %s, so only less work would make it faster.", describe_useful_share(use));
+        return phrase(" Its bound is `%s`, and it reaches %s.", bound_names[use->bound], describe_useful_share(use));
+    }
+    return "";
+}
+
+static const char *name_longest_kernel(const struct profile *profile, const struct span *span) {
     struct tally tally = {0};
     double all_ns = 0;
     for (size_t i = 0; i < span->work_count; i++) {
@@ -60,9 +71,10 @@ static const char *name_longest_kernel(const struct span *span) {
     }
     tally_rank(&tally);
     if (!(all_ns > 0)) return "";
-    return phrase(" %s takes %s of their time.",
+    return phrase(" %s takes %s of their time.%s",
                   shorten_name(name_method(span->trace, span->work[tally.entries->last]), NAME_BYTES),
-                  format_percent(tally.entries->total_ns / all_ns));
+                  format_percent(tally.entries->total_ns / all_ns),
+                  describe_bound(profile, span->trace->names[tally.entries->key]));
 }
 
 // The time in which the GPU was probably busy with work that the trace lacks: nothing is on record, yet a queued kernel
@@ -144,7 +156,7 @@ void name_bottleneck(struct profile *profile, const struct span *span) {
                    format_percent(parts_us[BUDGET_COMMUNICATION] / wall_us));
     else if (parts_us[BUDGET_KERNELS] >= 2 * parts_us[BUDGET_COPIES])
         profile->bottleneck = phrase("This is GPU-bound: the GPU works for %s of the time, mostly in kernels.%s",
-                                     format_percent(busy), name_longest_kernel(span));
+                                     format_percent(busy), name_longest_kernel(profile, span));
     else
         profile->bottleneck =
             phrase("This is bound by %scopies: the GPU works for %s of the time, and only copies for %s.",

@@ -161,6 +161,14 @@ static const struct rule rules[] = {
         .fix = FIX_MIGRATIONS,
         .advice = {"Move it ahead of the kernel with cudaMemPrefetchAsync, or keep the host's hands off it."},
     },
+    {
+        .id = "below-limit",
+        .title = "A kernel far below the card's limits",
+        .find = find_room,
+        .least_count = 1,
+        .least_share = 0.05,
+        .fix = FIX_ROOM,
+    },
 };
 
 static const char *usual_advice(const struct rule *rule, const struct gt_trace *trace) {
@@ -213,13 +221,16 @@ static void add_conditions(struct diagnosis *diagnosis, const struct pattern *fo
 // the host, or what tracing adds to the time that a framework's threads take to wake each other.
 static const char *name_bias(const struct span *span, const struct pattern *found) {
     if (found->fix == FIX_LAYOUT) return "low";
+    if (found->fix == FIX_ROOM) return "high";
     const bool saves_host_time = found->fix & (FIX_WAITS | FIX_SMALL_COPIES | FIX_LAUNCHES);
     return saves_host_time && (span->trace->is_imported || found->has_handovers) ? "high" : "";
 }
 
-static void insert_by_gain(struct profile *profile, struct diagnosis diagnosis) {
+// The room below a limit is the most that any fix could save, and no fix itself. So it stays behind the others.
+static void insert_by_gain(struct profile *profile, struct diagnosis diagnosis, enum fix fix) {
     struct diagnosis *place = &profile->diagnoses[profile->diagnosis_count++];
-    for (; place > profile->diagnoses && place[-1].gain_us < diagnosis.gain_us; place--) *place = place[-1];
+    for (; fix != FIX_ROOM && place > profile->diagnoses && place[-1].gain_us < diagnosis.gain_us; place--)
+        *place = place[-1];
     *place = diagnosis;
 }
 
@@ -253,14 +264,15 @@ void diagnose(struct profile *profile, const struct span *span) {
                                       .count = (double)found.count,
                                       .at_stake_us = fmin(round(found.at_stake_ns) / 1e3, wall_us),
                                       .gain_us = predict_gain_us(span, marks, &waits, rule->fix, as_it_is)};
-        // The replay would let several full grids run at once at full speed, and so overstate this gain.
-        if (rule->fix == FIX_SMALL_GRIDS) diagnosis.gain_us = fmin(diagnosis.gain_us, diagnosis.at_stake_us);
+        // The replay would let several full grids run at once at full speed, and so overstate these gains.
+        if (rule->fix & (FIX_SMALL_GRIDS | FIX_ROOM))
+            diagnosis.gain_us = fmin(diagnosis.gain_us, diagnosis.at_stake_us);
         if (!(fmax(diagnosis.at_stake_us, diagnosis.gain_us) > rule->least_share * wall_us)) continue;
         list_costly_sites(&diagnosis, span, &found);
         diagnosis.advice = found.advice ? found.advice : advise_on_sites(rule, span, &diagnosis);
         add_conditions(&diagnosis, &found, profile->untraced_us, all_fixes);
         if (rule->fix == FIX_INPUT) profile->waiting_us = diagnosis.at_stake_us;
-        insert_by_gain(profile, diagnosis);
+        insert_by_gain(profile, diagnosis, rule->fix);
         all_fixes |= rule->fix;
     }
     profile->gain_us = predict_gain_us(span, marks, &waits, all_fixes, as_it_is);

@@ -86,6 +86,22 @@ static void convert_sentence(struct cursor at, void *item) {
     text(at, NULL, item);
 }
 
+static void convert_use(struct cursor at, struct use *use) {
+    const char *bound = bound_names[use->bound];
+    text(only_if(use->bound, at), "bound", &bound);
+    for (use->bound = BOUND_LATENCY; use->bound && !same_text(bound, bound_names[use->bound]);) use->bound--;
+    at = only_if(!isnan(useful_share(use)), at);
+    flag(only_if(use->is_estimated, at), "estimated", &use->is_estimated);
+    number(at, "memory_bytes", &use->memory_bytes);
+    number(at, "written_bytes", &use->written_bytes);
+    number(at, "memory_share", &use->memory);
+    number(at, "l2_share", &use->l2);
+    number(at, "l1_share", &use->l1);
+    number(at, "tensor_share", &use->tensor);
+    number(at, "arithmetic_share", &use->arithmetic);
+    number(at, "busy_share", &use->busy);
+}
+
 static void convert_method(struct cursor at, void *item) {
     struct method *method = item;
     at = enter(at, NULL, json_object);
@@ -107,6 +123,7 @@ static void convert_method(struct cursor at, void *item) {
     number(kernel, "shared_bytes", &method->shared_bytes);
     number(kernel, "occupancy", &method->occupancy);
     number(kernel, "gpu_fill", &method->gpu_fill);
+    convert_use(kernel, &method->use);
     number(only_if(was_serialized(method), work), "serialized_gpu_us", &method->serialized_gpu_us);
     number(only_if(was_serialized(method), at), "serialized_cpu_us", &method->serialized_cpu_us);
 }

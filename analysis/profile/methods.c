@@ -20,6 +20,8 @@ struct row {
     bool shape_varies;
     double launches;
     size_t first_seen;
+    struct use used;                      // sums over the launches that have figures; each share times the length
+    double used_ns, bound_ns[BOUND_LINK]; // their time, and the time under each bound
 };
 
 static void add(struct mean *mean, double elapsed_ns) {
@@ -49,6 +51,48 @@ static void count_work(struct row *row, const struct gt_trace_work *work) {
         add(call->loads ? &row->loading_cpu : &row->cpu, (double)(call->end_ns - call->start_ns) / call->work_count);
 }
 
+static void count_use(struct row *row, const struct span *span, const struct gt_trace_work *work) {
+    const struct use use = use_of(span, work);
+    const double ns = work_ns(work);
+    row->bound_ns[use.bound] += ns;
+    if (isnan(useful_share(&use))) return;
+    row->used_ns += ns;
+    row->used.is_estimated = use.is_estimated;
+    row->used.memory += ns * use.memory;
+    row->used.l2 += ns * use.l2;
+    row->used.l1 += ns * use.l1;
+    row->used.tensor += ns * use.tensor;
+    row->used.arithmetic += ns * use.arithmetic;
+    row->used.busy += ns * use.busy;
+    row->used.memory_bytes += use.memory_bytes;
+    row->used.written_bytes += use.written_bytes;
+}
+
+static double rough_share(double fraction) {
+    return round(fraction * 1e4) / 1e4;
+}
+
+// The launches with figures stand for the rest, if they take at least a third of the kernel's time.
+static struct use mean_use(const struct row *row) {
+    const struct use *sum = &row->used;
+    const double ns = row->used_ns, share_of_call = row->gpu.total_ns / ns / row->gpu.count;
+    struct use mean = unknown_use;
+    if (ns >= row->gpu.total_ns / 3 && ns > 0)
+        mean = (struct use){.memory = rough_share(sum->memory / ns),
+                            .l2 = rough_share(sum->l2 / ns),
+                            .l1 = rough_share(sum->l1 / ns),
+                            .tensor = rough_share(sum->tensor / ns),
+                            .arithmetic = rough_share(sum->arithmetic / ns),
+                            .busy = rough_share(sum->busy / ns),
+                            .memory_bytes = round(sum->memory_bytes * share_of_call),
+                            .written_bytes = round(sum->written_bytes * share_of_call),
+                            .is_estimated = sum->is_estimated};
+    const double known_ns = row->gpu.total_ns - row->bound_ns[BOUND_UNKNOWN];
+    for (enum bound bound = BOUND_MEMORY; bound < BOUND_LINK && known_ns >= row->gpu.total_ns / 3; bound++)
+        if (row->bound_ns[bound] > (mean.bound ? row->bound_ns[mean.bound] : 0)) mean.bound = bound;
+    return mean;
+}
+
 // How many rows there can be: one for each of the trace's names as a kernel, one for each as a call, and two for each
 // kind of copy, pageable and pinned.
 static size_t places(const struct gt_trace *trace) {
@@ -68,7 +112,10 @@ static bool has_own_row(const struct span *span, const struct gt_trace_call *cal
 static void count_rows(const struct span *span, struct row *rows) {
     const struct gt_trace *trace = span->trace;
     struct row *calls = rows + trace->name_count;
-    for (EACH_WORK(work, span)) count_work(row_of(span, rows, work), work);
+    for (EACH_WORK(work, span)) {
+        count_work(row_of(span, rows, work), work);
+        count_use(row_of(span, rows, work), span, work);
+    }
     // A fault on the GPU also loses the timestamps of work that had finished. That work is still counted.
     const bool faulted = span->untimed_count && find_fault(trace);
     for (EACH(work, trace->work, trace->work_count))
@@ -117,7 +164,10 @@ static struct method describe(const struct span *span, const struct row *row, do
         .gpu_share = work ? share(row->gpu.total_ns / all_gpu_ns) : (double)NAN,
         .size_bytes = work ? round(row->size_bytes / row->launches) : (double)NAN,
         .shape_varies = row->shape_varies,
+        .use = mean_use(row),
     };
+    // Under the counters a first launch also waits for them, so its time says nothing of the program.
+    if (work && !(row->cpu.count > 0) && span->lines && span->trace->sample_count) method.cpu_us = NAN;
     method.serialized_gpu_us = method.serialized_cpu_us = method.occupancy = method.gpu_fill = NAN;
     if (method.kind == ACTIVITY_KERNEL) describe_kernel(&method, span, work);
     return method;
@@ -162,6 +212,7 @@ void add_serialized_times(struct profile *profile, const struct span *serialized
             if (strcmp(method->name, twin->name) != 0 || strcmp(method->symbol, twin->symbol) != 0) continue;
             method->serialized_gpu_us = twin->gpu_us;
             method->serialized_cpu_us = twin->cpu_us;
+            if (!isnan(twin->use.busy)) method->use = twin->use;
         }
 }
 

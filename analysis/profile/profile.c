@@ -195,8 +195,10 @@ static void withhold_budget(struct profile *profile, const struct span *working,
 static void withhold_times(struct profile *profile, const struct span *working, const char *evidence) {
     profile->shared = true;
     profile->step = NULL;
-    for (EACH(method, profile->methods, profile->method_count))
+    for (EACH(method, profile->methods, profile->method_count)) {
         method->gpu_us = method->cpu_us = method->gpu_share = NAN;
+        method->use = unknown_use;
+    }
     withhold_budget(profile, working,
                     phrase("This GPU was shared: %s. The other's turns would count as this one's time, so there are no "
                            "kernel times, time budget or gains. Profile one process on a GPU of its own.",
@@ -262,6 +264,7 @@ struct process_profile profile_process(const struct gt_trace *trace, const struc
         whole.lines = lines;
         add_gpu(&process, &whole, all, choice, scope);
     }
+    warn_of_counters(&process, trace, all);
     if (choice.words && trace->work_count && !process.gpu_count)
         WARN(&process, "None of its kernels and copies is in %s. Without --range, --whole shows them all.",
              choice.words);

@@ -6,6 +6,7 @@
 #ifndef GT_PROFILE_PROFILE_H
 #define GT_PROFILE_PROFILE_H
 
+#include "profile/spans/bounds.h"
 #include "profile/spans/names.h"
 #include "profile/spans/span.h"
 #include "profile/window.h"
@@ -21,6 +22,7 @@ struct method {
     double grid[3], block[3], registers, shared_bytes, occupancy, gpu_fill; // for a kernel, of its longest launch
     bool shape_varies;
     double calls_per_step; // NaN without a loop
+    struct use use;        // of a kernel: means over its launches, and the bound of most of its time
 };
 bool was_serialized(const struct method *method);
 
@@ -147,6 +149,7 @@ struct process_profile profile_process(const struct gt_trace *trace, const struc
                                        const struct code_line *lines, const struct scope *scope);
 
 // Adds to each method its times from a second trace of the same sample, in which each launch waited for its kernel.
+// That trace has the counters too, so this also adds what each kernel used.
 void add_serialized_times(struct profile *profile, const struct span *serialized);
 
 // Returns a filter for `gputime run` that picks a benchmark in which the fix for this diagnosis is measured, or "".

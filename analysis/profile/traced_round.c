@@ -3,11 +3,17 @@
 #include "profile/traced_round.h"
 
 #include "profile/json.h"
+#include "profile/parts.h"
+#include "render/numbers.h"
 #include "result/clocks.h"
+#include "result/json.h"
+#include "result/limits.h"
 #include "trace/inject.h"
 
 #include <stdlib.h>
 #include <string.h>
+
+#define SPARE_BYTES 8e6
 
 // The samples of one case in one trace.
 struct traced_case {
@@ -19,7 +25,8 @@ struct traced_case {
     double device_us[GT_MAX_STORED_SAMPLES];
     size_t count;
     json_int_t flags;
-    json_t *earlier_profile; // from an earlier round, or NULL
+    const struct gt_case *entry; // the case so far
+    double l2_bytes;
     bool has_work, has_gaps, has_conditional_graph;
 };
 
@@ -54,18 +61,43 @@ static int by_length(const void *left, const void *right) {
     return ORDER(a->end_ns - a->start_ns, b->end_ns - b->start_ns);
 }
 
+// Holds the bytes that the case says it needs against those that its kernels moved. Some of those may be left over from
+// the kernel before, so a few megabytes prove nothing. Fewer than stated are no fault if L2 can hold the difference.
+static void compare_bytes(struct profile *profile, const struct traced_case *traced) {
+    const struct gt_case *entry = traced->entry;
+    double moved = 0, counted_share = 0;
+    for (EACH(method, profile->methods, profile->method_count)) {
+        if (!(method->use.memory_bytes >= 0)) continue;
+        moved += method->calls * method->use.memory_bytes;
+        counted_share += method->gpu_share;
+    }
+    if (!(entry->bytes > 0) || counted_share < 0.95 || gt_limit_of(entry)->part == GT_LINK_PART) return;
+    const char *verdict = "as much as it needs";
+    if (moved > 1.25 * entry->bytes + SPARE_BYTES)
+        verdict = phrase("%.1f times the bytes that it needs", moved / entry->bytes);
+    else if (entry->bytes - moved > 0.1 * entry->bytes + 2 * traced->l2_bytes)
+        verdict = "less than it states, by more than L2 can explain: check the case's `bytes`";
+    else if (moved < 0.8 * entry->bytes)
+        verdict = "less than it needs, since L2 holds the rest";
+    else if (moved > 1.25 * entry->bytes)
+        return;
+    REMARK(profile, "It moves %s. The counters saw %s, and the case states %s.", verdict, format_size(moved),
+           format_size(entry->bytes));
+}
+
 // A case's profile is made from one sample, that of median length. A mean over samples would not give a table, a budget
 // and a timeline that agree with each other. False if there is no memory.
 static bool make_profile(struct gt_case *entry, struct traced_case *traced) {
     const bool serialized = traced->round->serialized;
-    if (!(traced->flags & GT_PROFILE) || (traced->earlier_profile != NULL) != serialized) return true;
+    if (!(traced->flags & GT_PROFILE) || (traced->entry->profile != NULL) != serialized) return true;
     qsort(traced->samples, traced->count, sizeof(const struct gt_trace_range *), by_length);
     const struct span span = span_of_sample(traced->trace, traced->samples[(traced->count - 1) / 2]);
     if (!span.work_count) return true;
-    struct profile profile = serialized ? profile_from_json(traced->earlier_profile) : profile_sample(&span);
+    struct profile profile = serialized ? profile_from_json(traced->entry->profile) : profile_sample(&span);
     if (serialized) add_serialized_times(&profile, &span);
+    if (serialized) compare_bytes(&profile, traced);
     add_examples(&profile, traced->find_example);
-    entry->profile = serialized ? json_deep_copy(traced->earlier_profile) : json_object();
+    entry->profile = serialized ? json_deep_copy(traced->entry->profile) : json_object();
     return json_object_update(entry->profile, profile_to_json(profile)) == 0;
 }
 
@@ -96,10 +128,12 @@ static bool read_trace(const struct gt_traced_round *round, const struct gt_trac
                                      .trace = trace,
                                      .range = &trace->ranges[i],
                                      .flags = json_integer_value(flags),
-                                     .earlier_profile = earlier->profile};
+                                     .entry = earlier,
+                                     .l2_bytes = gt_json_get_number(so_far->machine, "l2_bytes")};
         if (!entry || !read_case(found, entry, &traced)) return false;
     }
-    return true;
+    return !trace->counters_problem ||
+           gt_result_warn(found, NO_COUNTERS ": %s.", trace->names[trace->counters_problem]);
 }
 
 bool read_traced_round(const struct gt_traced_round *round, const struct gt_result *so_far,

@@ -93,3 +93,19 @@ void warn_of_gaps(struct process_profile *process, const struct gt_trace *trace)
         WARN(process, "The trace stops short, so its last records may be missing. The process was killed, skipped "
                       "its exit handlers or is still running, or the file could not grow.");
 }
+
+void warn_of_counters(struct process_profile *process, const struct gt_trace *trace, const struct gt_trace_set *all) {
+    for (EACH(profile, process->gpus, process->gpu_count))
+        if (profile->shared) return;
+    if (2 * trace->unfit_windows > trace->window_count)
+        WARN(process, "Most samples of the counters show work that the trace lacks, such as another process's or a "
+                      "child kernel's, and are left out.");
+    if (trace->sample_count && process->gpu_count > 1)
+        WARN(process, "The counters cover one GPU of a process: GPU %u, which got the first launch.",
+             trace->samples->device);
+    if (!trace->counters_problem) return;
+    const char *problem = trace->names[trace->counters_problem];
+    for (const struct gt_trace *other = all->items; other < all->items + all->count && other != trace; other++)
+        if (other->counters_problem && same_text(other->names[other->counters_problem], problem)) return;
+    WARN(process, "%s: %s.", trace->sample_count ? "The counters stopped early" : NO_COUNTERS, problem);
+}

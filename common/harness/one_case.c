@@ -192,6 +192,7 @@ static void measure_case(struct gt_running *running, void *argument) {
         take_turns(job_case->worker, &job_case->sampler);
     else
         gt_take_round(&job_case->sampler, gt_rule_for(running->timer->preset));
+    if (gt_job_has(job_case->worker, "counters")) gt_run_under_counters(&job_case->sampler);
     gt_check_case(running, job_case);
 }
 

@@ -11,6 +11,7 @@
 #include "measure/passes.h"
 #include "measure/watch.h"
 #include "result/doubts.h"
+#include "trace/inject.h"
 
 #include <math.h>
 
@@ -212,4 +213,13 @@ void gt_take_round(struct gt_sampler *sampler, struct gt_stopping_rule rule) {
 void gt_take_traced_round(struct gt_sampler *sampler) {
     warm_up(sampler, 0);
     take_host_pass_alone(sampler, GT_HOST_CLOCKS, traced_rule);
+}
+
+// The calls get no range, so they feed no clock. They go on for 1 ms, so that a short kernel has many samples.
+void gt_run_under_counters(const struct gt_sampler *sampler) {
+    gt_sample_counters(true);
+    gt_take_sample(sampler, 0);
+    for (const double end_us = gt_now_us() + 1000; sampler->run_us < GT_LONG_RUN_US && gt_now_us() < end_us;)
+        gt_take_sample(sampler, 0);
+    gt_sample_counters(false);
 }

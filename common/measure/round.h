@@ -12,6 +12,9 @@ void gt_take_round(struct gt_sampler *sampler, struct gt_stopping_rule rule);
 // Takes a round under the tracer, which times the GPU's work itself, so no events or gates are queued.
 void gt_take_traced_round(struct gt_sampler *sampler);
 
+// After a traced round: runs the work again, untimed, while the tracer samples the GPU's counters.
+void gt_run_under_counters(const struct gt_sampler *sampler);
+
 // The three parts of gt_take_round, for cases that take turns. Each gt_take_samples adds a round to every clock.
 void gt_begin_round(struct gt_sampler *sampler);
 void gt_take_samples(struct gt_sampler *sampler, struct gt_stopping_rule rule);

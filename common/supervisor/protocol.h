@@ -13,6 +13,7 @@
 // In "measure", `behaviour` is what earlier rounds found out about each case. `for_tracer` asks for a traced round, and
 // `briefly` names the cases that run their shortened form in it. With `tracer`, the worker first loads that library,
 // which writes into `folder`. With `holds_load`, `loop` is taken at the pace that the card holds under lasting load.
+// With `counters`, each case runs again after its round, under the GPU's counters.
 // With `may_shorten`, gt_count_for_round gives the short count to a case that has had a round.
 //
 // Cases are answered for in the job's order, except that with `in_groups` the GT_IN_TURNS cases of an experiment are

@@ -70,9 +70,9 @@ static json_t *job_for(const struct gt_rounds *run) {
             json_object_set_new(briefly, in_batch(run, i)->id, json_true());
     }
     const bool is_timed = run->batch.pass == GT_TIMED_PASS;
-    return json_pack("{s:s,s:o,s:o,s:o,s:b,s:b,s:b}", "task", "measure", "cases", indices, "behaviour", behaviour,
-                     "briefly", briefly, "for_tracer", !is_timed, "in_groups", is_timed, "may_shorten",
-                     is_timed && run->asked->settings->preset != GT_FULL);
+    return json_pack("{s:s,s:o,s:o,s:o,s:b,s:b,s:b,s:b}", "task", "measure", "cases", indices, "behaviour", behaviour,
+                     "briefly", briefly, "for_tracer", !is_timed, "counters", run->batch.pass == GT_SERIALIZED_PASS,
+                     "in_groups", is_timed, "may_shorten", is_timed && run->asked->settings->preset != GT_FULL);
 }
 
 static void dismiss_worker(struct gt_rounds *run) {

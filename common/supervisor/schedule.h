@@ -2,7 +2,8 @@
 //
 // In each round, the cases of one program that need the same kind of process form a batch, and share a worker process.
 // In the first rounds, each timed batch is followed by one under the tracer. The run ends with a serialized batch for
-// each program, which is traced with every launch waiting for its kernel.
+// each program, which is traced with every launch waiting for its kernel. Each of its cases then runs once
+// more, untimed, under the GPU's counters.
 #ifndef GT_SCHEDULE_H
 #define GT_SCHEDULE_H
 

@@ -5,6 +5,7 @@
 #ifndef GT_TRACE_FORMAT_H
 #define GT_TRACE_FORMAT_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
 #define GT_TRACE_MAGIC "gputrace"
@@ -45,6 +46,8 @@ enum gt_record_type {
     GT_RECORD_WAIT,
     GT_RECORD_NODE,
     GT_RECORD_CONTEXT,
+    GT_RECORD_COUNTERS,
+    GT_RECORD_NO_COUNTERS, // struct gt_event_record: `name` says why the GPU's counters are not sampled
 };
 
 struct gt_record_head {
@@ -147,6 +150,37 @@ struct gt_node_record {
 struct gt_context_record {
     struct gt_record_head head;
     uint32_t name, id, multiprocessors;
+};
+
+// What the GPU's performance counters measure. Two are bytes. Each of the others is a share of the peak rate of all
+// such units on the card, from 0 to 1.
+enum gt_counter {
+    GT_COUNTER_BUSY, // multiprocessors that hold a warp
+    GT_COUNTER_READ, // bytes from the GPU's memory, and not from a cache
+    GT_COUNTER_WRITTEN,
+    GT_COUNTER_MEMORY,
+    GT_COUNTER_L2,
+    GT_COUNTER_L1, // the path that L1 and shared memory have in common
+    GT_COUNTER_TENSOR,
+    GT_COUNTER_ISSUE, // instructions of any kind
+    GT_COUNTER_FP32,
+    GT_COUNTER_FP64,
+    GT_COUNTER_INTEGER, // with logic and comparisons
+    GT_COUNTER_SPECIAL, // exponentials, roots and conversions
+    GT_COUNTERS,
+};
+
+static inline bool gt_counts_bytes(enum gt_counter counter) {
+    return counter == GT_COUNTER_READ || counter == GT_COUNTER_WRITTEN;
+}
+
+// One sample of a whole GPU's counters. A value is NaN if the chip lacks it, or if no multiprocessor was busy.
+struct gt_counters_record {
+    struct gt_record_head head;
+    uint32_t name;
+    uint64_t start_ns, end_ns;
+    uint32_t device, unused;
+    float values[GT_COUNTERS];
 };
 
 // A site is a place in the program that calls CUDA, and this is one frame of its stack. Sites are numbered from 1 in

@@ -63,6 +63,13 @@ gt_marker *gt_trace_from_now(const char *tracer, const char *folder, struct gt_e
     return gt_tracer_is_recording(error) ? (gt_marker *)gt_find_function(library, "gt_tracer_mark") : NULL;
 }
 
+void gt_sample_counters(bool on) {
+    void *library = dlopen(getenv(GT_CUDA_INJECTION_VARIABLE), RTLD_NOW);
+    void (*count)(bool) = (void (*)(bool))gt_find_function(library, "gt_tracer_count");
+    if (count) count(on);
+    if (library) dlclose(library);
+}
+
 bool gt_tracer_is_recording(struct gt_error *error) {
     const char *path = getenv(GT_CUDA_INJECTION_VARIABLE);
     if (!path || !*path) return gt_error_set(error, "this process was not started under the tracer");

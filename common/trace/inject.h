@@ -14,6 +14,9 @@ void gt_trace_this_process(const struct gt_path *tracer, const struct gt_path *f
 // Call in the traced process once CUDA has started. If the tracer is not recording, the error says why.
 bool gt_tracer_is_recording(struct gt_error *error);
 
+// Turns sampling of the GPU's counters on or off, in a process whose tracer is recording.
+void gt_sample_counters(bool on);
+
 // The NVTX range around each timed sample of a traced round. It lies inside a range named with the case's id.
 #define GT_SAMPLE_RANGE "sample"
 

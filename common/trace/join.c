@@ -2,6 +2,8 @@
 // GPU work to the call that queued it.
 #include "trace/join.h"
 
+#include "trace/counters.h"
+
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -333,5 +335,5 @@ bool gt_trace_join(struct gt_trace *trace) {
     sort(trace->ranges, trace->range_count, sizeof *trace->ranges, compare_ranges);
     sort(trace->migrations, trace->migration_count, sizeof *trace->migrations, compare_migrations);
     return folded && find_polling(trace) && part_overlaps(trace) && join_calls_to_work(trace) &&
-           gt_trace_find_owners(trace);
+           gt_trace_find_owners(trace) && gt_trace_find_usages(trace);
 }

@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,6 +33,7 @@ union record {
     struct gt_wait_record wait;
     struct gt_node_record node;
     struct gt_context_record context;
+    struct gt_counters_record sample;
     char bytes[UINT16_MAX + MOST_OPTIONAL_BYTES];
 };
 
@@ -79,6 +81,7 @@ static enum outcome take_event(struct gt_trace *trace, const union record *recor
     if (event->head.type == GT_RECORD_END) trace->complete = true;
     if (event->head.type == GT_RECORD_FRAMEWORK) trace->framework = event->name;
     if (event->head.type == GT_RECORD_NO_OPERATORS) trace->operators_problem = event->name;
+    if (event->head.type == GT_RECORD_NO_COUNTERS) trace->counters_problem = event->name;
     if (event->head.type == GT_RECORD_RIVAL) trace->has_rival = true;
     if (event->head.type == GT_RECORD_LINK) trace->link_bytes_per_s = event->count;
     return TAKEN;
@@ -220,6 +223,17 @@ static enum outcome take_context(struct gt_trace *trace, const union record *rec
     return TAKEN;
 }
 
+// Samples do not extend the trace, since they go on while the program is idle.
+static enum outcome take_sample(struct gt_trace *trace, const union record *record) {
+    const struct gt_counters_record *sample = &record->sample;
+    if (sample->end_ns <= sample->start_ns || sample->end_ns >= LATEST_TIME_NS) return TAKEN;
+    for (size_t i = 0; i < GT_COUNTERS; i++)
+        if (sample->values[i] < 0 || isinf(sample->values[i])) return TAKEN;
+    if (!make_room(&trace->samples, trace->sample_count, sizeof *trace->samples)) return NO_MEMORY;
+    trace->samples[trace->sample_count++] = *sample;
+    return TAKEN;
+}
+
 static const struct {
     size_t size_bytes;
     enum outcome (*take)(struct gt_trace *trace, const union record *record);
@@ -245,6 +259,8 @@ static const struct {
     [GT_RECORD_WAIT] = {sizeof(struct gt_wait_record), take_wait},
     [GT_RECORD_NODE] = {sizeof(struct gt_node_record), take_node},
     [GT_RECORD_CONTEXT] = {sizeof(struct gt_context_record), take_context},
+    [GT_RECORD_COUNTERS] = {sizeof(struct gt_counters_record), take_sample},
+    [GT_RECORD_NO_COUNTERS] = {sizeof(struct gt_event_record), take_event},
 };
 
 static enum outcome take_record(struct gt_trace *trace, union record *record) {
@@ -273,7 +289,7 @@ static bool leaves_out(struct cut *cut, struct gt_trace *trace, const union reco
     const unsigned type = record->head.type;
     const bool is_numerous = type == GT_RECORD_CALL || type == GT_RECORD_WORK || type == GT_RECORD_RANGE_START ||
                              type == GT_RECORD_RANGE_END || type == GT_RECORD_MIGRATION || type == GT_RECORD_OPERATOR ||
-                             type == GT_RECORD_WAIT;
+                             type == GT_RECORD_WAIT || type == GT_RECORD_COUNTERS;
     if (trace->file_bytes < cut->most_bytes || !is_numerous) return false;
     if (!trace->read_bytes) {
         trace->read_bytes = trace->file_bytes;
@@ -380,6 +396,8 @@ void gt_trace_free(struct gt_trace *trace) {
     free(trace->nodes);
     free(trace->contexts);
     free(trace->gpu_users);
+    free(trace->samples);
+    free(trace->usages);
     free(trace->caveats);
     free(trace->path);
     *trace = (struct gt_trace){0};

@@ -1,7 +1,7 @@
 // One process's trace in memory, with each piece of GPU work joined to the call that queued it. Needs no CUDA.
 //
-// A reader leaves the fields that are marked "joined" at zero, and gt_trace_join (join.h) sets them. An operator or a
-// module is referred to by its position in its array, counted from 1, and 0 stands for none.
+// A reader leaves the fields that are marked "joined" at zero, and gt_trace_join (join.h) sets them. An operator, a
+// module or a usage is referred to by its position in its array, counted from 1, and 0 stands for none.
 #ifndef GT_TRACE_H
 #define GT_TRACE_H
 
@@ -63,6 +63,7 @@ struct gt_trace_work {
     uint32_t name, correlation, stream, device;
     uint32_t context;         // CUPTI's id, or 0
     uint32_t multiprocessors; // of its context, if that has only a part of the GPU; otherwise 0
+    uint32_t usage;           // joined: what it used of the card, if that is known
     enum gt_work_kind kind;
     bool pageable, in_graph;
     bool communicates;  // a kernel that exchanges data with other GPUs, and so may mostly wait for them
@@ -104,6 +105,13 @@ struct gt_trace_wait {
     enum gt_wait_cause cause;
 };
 
+// What a kernel used of the card, as means over its time: bytes a nanosecond, and shares of the peak rates. NaN where
+// that is not known. Launches that are alike have one in common.
+struct gt_usage {
+    double rates[GT_COUNTERS];
+    bool is_estimated; // from its operator's shapes, and not from the counters
+};
+
 // Owns its arrays. Every `name` is a valid index into `names`, whose texts are UTF-8 without control characters.
 struct gt_trace {
     uint32_t process_id;
@@ -113,6 +121,7 @@ struct gt_trace {
     bool has_rival;             // the program started a profiler of its own
     uint32_t framework;         // a name, or 0
     uint32_t operators_problem; // a name that says why the framework's operators were not recorded, or 0
+    uint32_t counters_problem;  // the same for the GPU's counters
     bool is_imported;           // torch.profiler recorded it, over a stretch that the user chose
     uint32_t *caveats;          // names: sentences on what an imported trace lacks
     size_t caveat_count;
@@ -134,7 +143,10 @@ struct gt_trace {
     struct gt_node_record *nodes;
     struct gt_context_record *contexts;
     struct gt_gpu_users_record *gpu_users;
-    size_t operator_count, module_count, wait_count, node_count, context_count, gpu_users_count;
+    struct gt_counters_record *samples;
+    struct gt_usage *usages;            // joined
+    size_t window_count, unfit_windows; // joined: unbroken series of samples, and those that do not match the kernels
+    size_t sample_count, operator_count, module_count, wait_count, node_count, context_count, gpu_users_count;
     size_t name_count, device_count, call_count, work_count, range_count, frame_count, migration_count;
     uint32_t site_count;   // no call's `site` is higher
     uint32_t thread_count; // joined

@@ -5,7 +5,7 @@ print(gputime.ab(old, new))
 """
 
 from ._library import Error, NoGpuError
-from ._results import Change, DoubtWarning, Profile, Ratio, Share, Timing
+from ._results import Change, DoubtWarning, Kernel, Profile, Ratio, Share, Timing
 from ._script import Skip, case, main
 from ._stopwatch import ab, do_bench, measure
 from ._task import CheckError, Task
@@ -16,6 +16,7 @@ __all__ = [
     "CheckError",
     "DoubtWarning",
     "Error",
+    "Kernel",
     "NoGpuError",
     "Profile",
     "Ratio",

@@ -1,19 +1,28 @@
-"""Traces one call in this process for `measure(profile=True)`, and has `gputime profile` say whose its GPU time is."""
+"""Traces calls in this process for `measure(profile=True)`, and has `gputime profile` say where their GPU time goes.
+
+One call gives the times. Further calls, in a trace of their own, run under the GPU's counters.
+"""
 
 import ctypes
 import functools
 import json
+import math
 import os
 import subprocess
 import tempfile
+import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ._binding import wait_for_gpus
 from ._library import Error, find_file
 from ._lock import stopwatch_on
-from ._results import Profile, Share
+from ._results import Kernel, Profile, Share
 from ._task import Task
+
+# The counters see about a twentieth of the time, so this many calls show them each part of one about twice.
+COUNTED_CALLS, MOST_COUNTED_S = 40, 2.0
 
 
 @functools.cache
@@ -29,18 +38,42 @@ def _folder() -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="gputime-")
 
 
-def _trace(task: Task) -> None:
+def _prepare(task: Task) -> None:
     if task.before:
         task.before()
     wait_for_gpus()
+
+
+def _run_under_counters(task: Task) -> None:
+    _tracer().gt_tracer_count(True)
+    end_s = math.inf
+    for call in range(COUNTED_CALLS):
+        if call:
+            _prepare(task)
+        task.run()
+        wait_for_gpus()
+        end_s = min(end_s, time.monotonic() + MOST_COUNTED_S)
+        if time.monotonic() > end_s:
+            break
+
+
+def _run_once(task: Task) -> None:
+    task.run()
+    wait_for_gpus()
+
+
+def _trace(task: Task, run: Callable[[Task], None]) -> tuple[dict[str, Any], list[str]]:
+    """The profile of the busiest GPU, and the warnings."""
+    _prepare(task)
     problem = _tracer().gt_tracer_resume(os.fsencode(_folder().name))
     if problem:
         raise Error(f"profile=True cannot trace this process: {problem.decode(errors='replace')}")
     try:
-        task.run()
-        wait_for_gpus()
+        run(task)
     finally:
         _tracer().gt_tracer_pause()
+    process = _analyse()
+    return max(process["gpus"], key=lambda one: one["work_us"], default={}), process["warnings"]
 
 
 def _analyse() -> dict[str, Any]:
@@ -52,17 +85,24 @@ def _analyse() -> dict[str, Any]:
     return dict(json.loads(report.read_bytes())["processes"][0])
 
 
+def _kernel(row: dict[str, Any], counted: dict[str, Any]) -> Kernel:
+    figures = {name: math.nan if counted.get(name) is None else counted[name] for name in Kernel._fields[4:]}
+    bound = counted.get("bound") or row.get("bound")
+    return Kernel(row["method"], row["calls"], row["calls"] * row["gpu_us"], bound, **figures)
+
+
 def profile_one_call(task: Task) -> Profile:
     with stopwatch_on(-1):
-        _trace(task)
-        process = _analyse()
-    gpu: dict[str, Any] = max(process["gpus"], key=lambda one: one["work_us"], default={})
-    kernels = (row for row in gpu.get("table", ()) if row["kind"] != "call")
+        gpu, warnings = _trace(task, _run_once)
+        counted, more_warnings = _trace(task, _run_under_counters)
+    by_symbol = {row["symbol"]: row for row in counted.get("table", ()) if row["kind"] == "kernel"}
+    work = (row for row in gpu.get("table", ()) if row["kind"] != "call")
     return Profile(
-        kernels=tuple(Share(row["method"], row["calls"], row["calls"] * row["gpu_us"]) for row in kernels),
+        kernels=tuple(_kernel(row, by_symbol.get(row.get("symbol"), {})) for row in work),
         **{
             kind: tuple(Share(row["name"], row["calls"], row["gpu_us"]) for row in gpu.get(kind, ()))
             for kind in ("operators", "modules", "phases", "ranges")
         },
-        warnings=tuple(process["warnings"]),
+        warnings=tuple(dict.fromkeys(warnings + more_warnings)),
+        needed_bytes=(task.bytes if task.limit not in ("upload", "download") else None) or math.nan,
     )

@@ -9,6 +9,7 @@ import tempfile
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from ._cards import peak_flops
 from ._library import quantile
 
 CLOCKS = {
@@ -20,6 +21,9 @@ CLOCKS = {
     "gated": "the GPU's time, with the launch kept out",
     "net": "gated, less that of an empty kernel",
 }
+ARITHMETIC = ("fp32", "fp64", "tf32", "bf16", "fp8", "int8")
+BYTE_UNITS = ("B", "kB", "MB", "GB", "TB")
+LIMIT_SHARE = 0.75  # a kernel with this share of the memory's or the arithmetic's rate is at its limit
 MOST_SHARES = 8  # the rows of each kind that a profile prints
 
 
@@ -77,23 +81,64 @@ class _Shown:
 
 
 class Share(NamedTuple):
-    """The GPU time of one kernel, operator, module, phase or range, over all of its calls."""
+    """The GPU time of one operator, module, phase or range, over all of its calls."""
 
     name: str
     calls: int
     gpu_us: float
 
 
+class Kernel(NamedTuple):
+    """The GPU time of one kernel or kind of copy over all of its calls, and what the GPU's counters say of it.
+
+    The shares are of the card's peak rates. Without counters the figures from `memory_bytes` on are NaN.
+    """
+
+    name: str
+    calls: int
+    gpu_us: float
+    bound: str | None  # "memory", "cache", "tensor", "arithmetic", "small-grid" or "latency"
+    memory_bytes: float  # read and written, for one call
+    memory_share: float
+    l2_share: float
+    l1_share: float
+    tensor_share: float
+    arithmetic_share: float
+    busy_share: float  # of the multiprocessors
+
+    def explain(self) -> str:
+        """What bounds it and how much room is left, or nothing without counters."""
+        if math.isnan(self.busy_share):
+            return ""
+        share, unit = max(
+            (self.memory_share, "memory's"),
+            (self.tensor_share, "tensor cores'"),
+            (self.arithmetic_share, "arithmetic units'"),
+        )
+        bound = f"has the bound `{self.bound}`, " if self.bound else ""
+        ending = ", so only less work would make it faster" if share >= LIMIT_SHARE else ""
+        moved = _scaled(self.memory_bytes, BYTE_UNITS)
+        return f"{self.name} {bound}moves {moved} and reaches {min(share, 1):.0%} of the {unit} rate{ending}."
+
+
 @dataclasses.dataclass(frozen=True, repr=False)
 class Profile(_Shown):
     """Whose the GPU's time is in one call. All but the phases are in the order of their times."""
 
-    kernels: tuple[Share, ...]  # with the copies
+    kernels: tuple[Kernel, ...]  # with the copies
     operators: tuple[Share, ...]  # outside PyTorch, the functions that queued the work
     modules: tuple[Share, ...]
     phases: tuple[Share, ...]
     ranges: tuple[Share, ...]
     warnings: tuple[str, ...]
+    needed_bytes: float  # what bytes= states, or NaN
+
+    @property
+    def memory_bytes(self) -> float:
+        """What the kernels of one call move to and from memory. NaN unless the counters saw nearly all the time."""
+        counted = [row for row in self.kernels if row.memory_bytes >= 0]
+        is_whole = sum(row.gpu_us for row in counted) > 0.95 * sum(row.gpu_us for row in self.kernels)
+        return sum(row.calls * row.memory_bytes for row in counted) if is_whole else math.nan
 
     def _answer(self) -> list[str]:
         count, total_us = sum(row.calls for row in self.kernels), sum(row.gpu_us for row in self.kernels)
@@ -104,7 +149,7 @@ class Profile(_Shown):
         rows: list[tuple[str, ...]] = [("by", "calls", "GPU time", "share", "")]
         for kind in ("phase", "operator", "module", "range", "kernel"):
             shares = getattr(self, f"{kind}s")
-            for index, (name, calls, gpu_us) in enumerate(shares[:MOST_SHARES]):
+            for index, (name, calls, gpu_us, *_) in enumerate(shares[:MOST_SHARES]):
                 count = "" if kind in ("phase", "module") else str(calls)
                 rows.append(("" if index else kind, count, _time(gpu_us), f"{gpu_us / total_us:.0%}", name))
             if len(shares) > MOST_SHARES:
@@ -112,7 +157,13 @@ class Profile(_Shown):
         return rows if total_us else []
 
     def _sentences(self) -> list[str]:
-        return list(self.warnings)
+        total_us = sum(row.gpu_us for row in self.kernels)
+        sentences = [row.explain() for row in self.kernels if row.gpu_us >= total_us / 10]
+        if self.memory_bytes > 1.25 * self.needed_bytes + 8e6:  # a few megabytes may be left from an earlier kernel
+            sentences.append(
+                f"The call moves {self.memory_bytes / self.needed_bytes:.1f} times the bytes that it needs."
+            )
+        return [*filter(None, sentences), *self.warnings]
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -204,12 +255,14 @@ class Timing(_Shown):
         entry, machine = self.result["cases"][0], self.result["machine"]
         sentences = []
         if self.flops_per_s > 0:
-            share = self.flops_per_s / (machine.get("peak_fp32_flops") or math.nan)
-            beside = ""
-            if share > 1:
-                beside = f": {share:.1f} times the FP32 peak, so it runs on tensor cores or in a narrower type"
-            elif share > 0:
-                beside = f": {share:.0%} of the FP32 peak"
+            limit = entry.get("limit")
+            beside = '. Name its type, as with limit="bf16", for its share of the peak'
+            if limit in ARITHMETIC:
+                peak = machine.get("peak_fp32_flops") if limit == "fp32" else peak_flops(machine.get("gpu"), limit)
+                share = self.flops_per_s / (peak or math.nan)
+                beside = f": {share:.0%} of the {limit.upper()} peak" if share > 0 else ""
+            elif limit or not machine.get("gpu"):
+                beside = ""
             sentences.append(f"{_rate(self.flops_per_s, 'FLOP')} by `{self.clock}`{beside}.")
         if self.bytes_per_s > 0:
             path = "link" if entry.get("limit") in ("upload", "download") else "memory"

@@ -46,6 +46,7 @@ def measure(
     device: CUDA's index; by default the GPU that the work is found on.
     sustained: times it under two seconds of unbroken load, with watts and joules.
     profile: traces one more call, and gives its GPU time by kernel, operator, module and phase, as `.profile`.
+        Further calls run under the GPU's counters, which say what bounds each kernel.
     samples: the fewest for each clock, however slow the function is.
     name: the case's id in a saved file.
     `Task` explains the other keywords.

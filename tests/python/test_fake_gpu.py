@@ -140,10 +140,22 @@ class DoBench(unittest.TestCase):
 
 class Explanations(unittest.TestCase):
     def test_rates_and_their_shares(self):
-        timing = gputime.measure(work, flops=125e3, bytes=125e3)
+        timing = gputime.measure(work, flops=125e3, bytes=125e3, limit="fp32")
         timing.result["machine"].update(peak_fp32_flops=4e9, peak_memory_bytes_per_s=2e9)
         self.assertIn("1.00 GFLOP/s by `gated`: 25% of the FP32 peak.", str(timing))
         self.assertIn("1.00 GB/s by `gated`: 50% of the memory's peak.", str(timing))
+
+    def test_a_share_is_of_the_named_types_peak_or_absent(self):
+        for limit, gpu, ending in (
+            ("bf16", "NVIDIA H200", ": 50% of the BF16 peak."),
+            ("fp8", "NVIDIA H200", ": 25% of the FP8 peak."),
+            ("bf16", "A card that nobody knows", "."),
+            (None, "NVIDIA H200", ". Name its type"),
+        ):
+            timing = gputime.measure(work, flops=125e3, limit=limit)
+            timing.result["machine"].update(gpu=gpu, peak_fp32_flops=67e12)
+            timing.result["cases"][0]["flops"] = 125 * 495e6
+            self.assertIn(f"495 TFLOP/s by `gated`{ending}", str(timing))
 
     def test_a_rate_above_the_peak_is_a_doubt_that_names_pythons_keywords(self):
         with self.assertWarnsRegex(gputime.DoubtWarning, "above-peak.*flops= and bytes= in Python"):

@@ -20,8 +20,8 @@ static int by_year(const void *left, const void *right) {
     return order ? order : strcmp(a->name, b->name);
 }
 
-bool open_catalogue(struct known_cards *catalogue, struct gt_error *error) {
-    const struct gt_list files = list_files(shipped_folder("cards"), "*.json"), references = list_references();
+bool open_card_files(struct known_cards *catalogue, struct gt_error *error) {
+    const struct gt_list files = list_files(shipped_folder("cards"), "*.json");
     *catalogue = (struct known_cards){0};
     if (!files.count)
         return gt_error_set(error, "the catalogue is missing from %s. Reinstall gputime.", shipped_folder("cards"));
@@ -30,6 +30,12 @@ bool open_catalogue(struct known_cards *catalogue, struct gt_error *error) {
         if (!card) return false;
         APPEND(catalogue->items, catalogue->count, card);
     }
+    return true;
+}
+
+bool open_catalogue(struct known_cards *catalogue, struct gt_error *error) {
+    const struct gt_list references = list_references();
+    if (!open_card_files(catalogue, error)) return false;
     for (size_t i = 0; i < references.count; i++) {
         const struct run *run = open_run_file(name_of_file(references.items[i]), references.items[i], error);
         if (!run) return false;

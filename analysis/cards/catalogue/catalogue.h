@@ -14,6 +14,9 @@ struct known_cards {
 
 bool open_catalogue(struct known_cards *catalogue, struct gt_error *error);
 
+// The same without the reference runs, which are far larger, and in no order.
+bool open_card_files(struct known_cards *catalogue, struct gt_error *error);
+
 // The card of this name, in any case of letters, or NULL.
 struct known_card *find_card(struct known_cards catalogue, const char *name);
 

@@ -116,8 +116,9 @@ void print_case_profile(struct page *page, const struct gt_case *entry) {
     const struct fit fit = fit_to_case(entry, &profile.budget);
     print_heading(page, "Profile of %s, one traced sample", entry->id);
     print_methods(page, &profile);
+    if (can_scale(fit)) print_note(page, "CPU times include the tracer's overhead.");
+    print_uses(page, &profile);
     if (can_scale(fit)) {
-        print_note(page, "CPU times include the tracer's overhead.");
         profile.budget = budget_of_case(entry);
         if (is_distorted(fit)) profile.bottleneck = describe_bottleneck(entry, &profile.budget);
         scale_savings(&profile, fit);

@@ -168,6 +168,7 @@ static int attempt_report(void *context) {
     // traces can be loaded again, so there it is an error.
     if (!traces || (!found_range && request->is_saved)) return gt_complain(REPORT_FAILED, "%s", error.message);
     if (!found_range) request->scope.range_count = 0;
+    for (size_t i = 0; i < traces->count; i++) request->estimate_usages(&traces->items[i]);
     const struct program_profile *program = analyse(traces, &request->scope, request->is_saved);
     struct gt_error step_error;
     const bool found_step = has_step(program, traces, &request->scope, &step_error);

@@ -10,9 +10,10 @@ struct profile_request {
     bool is_saved; // the traces are from an earlier run, so the program's files may be gone
     struct scope scope;
     example_finder *find_example;
-    const struct program_profile *earlier; // for --against, or NULL
-    struct gt_new_file chrome, json, html; // each is open if it was asked for
-    int interrupted_status;                // set to 128 plus the signal, if one ended the analysis
+    void (*estimate_usages)(struct gt_trace *trace); // for traces with no counters
+    const struct program_profile *earlier;           // for --against, or NULL
+    struct gt_new_file chrome, json, html;           // each is open if it was asked for
+    int interrupted_status;                          // set to 128 plus the signal, if one ended the analysis
 };
 
 // Reads what --json or --save wrote. The profile lies in the pool (util/pool.h). NULL on failure.

@@ -15,6 +15,7 @@ void print_process_profile(struct page *page, const struct process_profile *proc
 // The sections of a printed profile. If `profile` is NULL, name_profile() says that the process did no GPU work.
 const char *name_profile(const struct process_profile *process, const struct profile *profile);
 void print_methods(struct page *page, const struct profile *profile);
+void print_uses(struct page *page, const struct profile *profile);
 bool has_owners(const struct profile *profile);
 void print_owners(struct page *page, const struct profile *profile);
 void print_budget(struct page *page, const struct profile *profile);
@@ -29,6 +30,9 @@ void print_profile_without_budget(struct page *page, const struct profile *profi
 // a row for the host and one for the GPU.
 void draw_budget(struct chart *chart, const struct budget *budget);
 void draw_bars(struct chart *chart, const struct timeline *timeline, double end_us);
+
+// Makes the chart of the kernels on the card's roofline. It has no picture if none of them has figures.
+void draw_uses(struct chart *chart, const struct profile *profile);
 
 // Where to cut a timeline off so that its bars stay wide enough to tell apart.
 double choose_end_us(const struct timeline *timeline);

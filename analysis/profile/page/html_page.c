@@ -20,6 +20,15 @@ static void put_budget(struct page *page, const struct profile *profile) {
     put(page, "</details>\n");
 }
 
+static void put_uses(struct page *page, const struct profile *profile) {
+    struct chart chart;
+    draw_uses(&chart, profile);
+    if (!has_picture(&chart)) return;
+    put(page, "<h3>What bounds the kernels</h3>\n");
+    put_figure(page, &chart, NULL);
+    print_uses(page, profile);
+}
+
 static void put_warnings(struct page *page, const struct process_profile *process) {
     if (!process->warning_count) return;
     put(page, "<div class=notice>");
@@ -45,6 +54,7 @@ static void put_profile(struct page *page, const struct process_profile *process
     if (profile->diagnosis_count > 1 || profile->remark_count || profile->stretch_count)
         put(page, "<h3>Other findings</h3>\n");
     print_remarks_and_diagnoses(page, profile, 1);
+    put_uses(page, profile);
     if (has_owners(profile)) put(page, "<h3>Whose time it is</h3>\n");
     print_owners(page, profile);
     put(page, "<h3>Kernels, copies and calls</h3>\n");

@@ -21,6 +21,7 @@ enum fix {
     FIX_MIGRATIONS = 1 << 7,
     FIX_LAYOUT = 1 << 8,
     FIX_INPUT = 1 << 9,
+    FIX_ROOM = 1 << 10,
 };
 
 // Which fixes would change one CUDA call, as sets of enum fix.
@@ -53,7 +54,7 @@ struct replayed replay(const struct span *chosen, const struct call_fixes *marks
 struct replayed replay_with_lengths(const struct span *chosen, const struct input_waits *waits,
                                     const double *lengths_ns);
 
-// ---- Finding the patterns, in patterns.c, kernels.c and input.c ----
+// ---- Finding the patterns, in patterns.c, kernels.c, room.c and input.c ----
 
 // What a find_ function measured. The caller sets `fix` and `marks`, and zeroes the rest.
 struct pattern {
@@ -82,10 +83,12 @@ void find_small_grids(const struct span *span, struct pattern *found);
 void find_plain_products(const struct span *span, struct pattern *found);
 void find_migrations(const struct span *span, struct pattern *found);
 void find_transposes(const struct span *span, struct pattern *found);
+void find_room(const struct span *span, struct pattern *found);
 bool is_transpose(const struct span *span, const struct gt_trace_work *work);
 double length_without_transposes_ns(const struct span *span, const struct gt_trace_work *work);
 double length_on_full_grid_ns(const struct span *span, const struct gt_trace_work *work);
 double length_on_tensor_cores_ns(const struct span *span, const struct gt_trace_work *work);
+double length_at_limit_ns(const struct span *span, const struct gt_trace_work *work);
 double length_without_faults_ns(const struct span *span, const struct gt_trace_work *work);
 
 // Advice that fits the library in which a line makes this mistake, and the library that owns the loop of launches.

@@ -60,6 +60,7 @@ static double length_ns(const struct replay_state *state, const struct gt_trace_
     if (fixes & FIX_SMALL_GRIDS) length = fmin(length, length_on_full_grid_ns(state->span, work));
     if (fixes & FIX_ARITHMETIC) length = fmin(length, length_on_tensor_cores_ns(state->span, work));
     if (fixes & FIX_LAYOUT) length = fmin(length, length_without_transposes_ns(state->span, work));
+    if (fixes & FIX_ROOM) length = fmin(length, length_at_limit_ns(state->span, work));
     return length;
 }
 

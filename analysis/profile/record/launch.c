@@ -74,6 +74,10 @@ static int start(const struct traced_program *program, const struct waiting *wai
         stop_waiting(waiting);
         gt_trace_this_process(&program->tracer, &program->folder, program->serialize);
         setenv(GT_WHOLE_PROGRAM_VARIABLE, program->without_lines ? "plain" : GT_WITH_LINES, 1);
+        if (program->without_counters)
+            unsetenv(GT_COUNTERS_VARIABLE);
+        else
+            setenv(GT_COUNTERS_VARIABLE, "1", 1);
         execvp(program->argv[0], (char *const *)program->argv);
         failure = errno;
         _exit(write(report[1], &failure, sizeof failure) > 0 ? COMMAND_NOT_FOUND : CANNOT_EXECUTE);

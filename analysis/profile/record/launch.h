@@ -9,7 +9,7 @@
 struct traced_program {
     const char *const *argv;
     struct gt_path tracer, folder;
-    bool serialize, without_lines;
+    bool serialize, without_lines, without_counters;
 };
 
 struct child_exit {
