@@ -105,6 +105,22 @@ static void one_block_that_works_in_shared_memory_gets_only_a_remark(void **stat
     expect(&sketch, "", 0, "single block of 416 threads that works in 40 KiB");
 }
 
+static void sketch_cooperative_kernel(struct sketch *sketch, uint32_t shared_bytes) {
+    sketch_begin(sketch);
+    sketch->shape = (struct gt_launch_shape){{9, 1, 1}, {448, 1, 1}, 32, shared_bytes};
+    sketch_call(sketch, "cudaLaunchCooperativeKernel", 10, 14);
+    sketch_kernel(sketch, "train", 15, 2615);
+}
+
+static void cooperating_blocks_get_only_a_remark_if_they_work_in_shared_memory(void **state) {
+    (void)state;
+    struct sketch sketch;
+    sketch_cooperative_kernel(&sketch, 14336);
+    expect(&sketch, "", 0, "only 9 blocks. They are launched to cooperate");
+    sketch_cooperative_kernel(&sketch, 0);
+    expect(&sketch, "small-grid", 2600, "9 × 448");
+}
+
 static void small_grids_that_fill_the_gpu_together_are_let_pass(void **state) {
     (void)state;
     struct sketch sketch;
@@ -248,6 +264,7 @@ int main(void) {
         cmocka_unit_test(a_long_kernel_on_a_small_grid),
         cmocka_unit_test(low_occupancy_on_every_multiprocessor_is_let_pass),
         cmocka_unit_test(one_block_that_works_in_shared_memory_gets_only_a_remark),
+        cmocka_unit_test(cooperating_blocks_get_only_a_remark_if_they_work_in_shared_memory),
         cmocka_unit_test(small_grids_that_fill_the_gpu_together_are_let_pass),
         cmocka_unit_test(many_small_copies),
         cmocka_unit_test(large_pageable_copies),

@@ -24,12 +24,14 @@ static bool leaves_gpu_empty(double blocks, double threads, const struct gt_devi
     return blocks < gpu->multiprocessors / 4.0 || threads < (double)gpu->multiprocessors * WARP_THREADS;
 }
 
-// Whether a kernel is a single block by design. Only the threads of one block share memory and a cheap barrier, so a
-// block that keeps its working set in shared memory could not simply be split into more.
-static bool needs_one_block(const struct gt_launch_shape *shape) {
-    const double threads = threads_in_block(shape);
-    return blocks_in_grid(shape) == 1 && threads >= FULL_BLOCK_THREADS &&
-           shape->shared_bytes > threads * SCRATCH_BYTES_PER_THREAD;
+// Whether a kernel has few blocks by design. Only the threads of one block share memory and a cheap barrier, so a block
+// that keeps its working set in shared memory could not simply be split into more. Nor could such blocks of a
+// cooperative launch, which wait for each other.
+static bool is_small_by_design(const struct span *span, const struct gt_trace_work *work) {
+    const double threads = threads_in_block(&work->shape);
+    const bool cooperates = work->call && strstr(span->trace->names[work->call->name], "LaunchCooperativeKernel");
+    return (blocks_in_grid(&work->shape) == 1 || cooperates) && threads >= FULL_BLOCK_THREADS &&
+           work->shape.shared_bytes > threads * SCRATCH_BYTES_PER_THREAD;
 }
 
 // A kernel that communicates is small on purpose: the link sets its pace, and other kernels can run beside it.
@@ -61,7 +63,7 @@ static void measure_empty_time(const struct span *span, struct pattern *found) {
         if (work->kind != GT_WORK_KERNEL) continue;
         const float blocks = (float)fmin(blocks_in_grid(&work->shape), span->gpu->multiprocessors);
         const float threads = blocks * (float)threads_in_block(&work->shape);
-        const int is_small = is_long_and_small(span, work) && !needs_one_block(&work->shape);
+        const int is_small = is_long_and_small(span, work) && !is_small_by_design(span, work);
         edges[count++] = (struct edge){work->start_ns, blocks, threads, is_small};
         edges[count++] = (struct edge){work->end_ns, -blocks, -threads, -is_small};
     }
@@ -78,23 +80,29 @@ static void measure_empty_time(const struct span *span, struct pattern *found) {
     free(edges);
 }
 
+static char *remark_on_design(const struct span *span, const struct gt_trace_work *work) {
+    const double blocks = blocks_in_grid(&work->shape), threads = threads_in_block(&work->shape);
+    const char *name = name_method(span->trace, work), *time = format_each(work_ns(work), 1);
+    if (blocks > 1)
+        return phrase("%s runs for %s as only %.0f blocks. They are launched to cooperate, and each works in %s of "
+                      "shared memory, so this is taken to be its design.",
+                      name, time, blocks, format_size(work->shape.shared_bytes));
+    return phrase("%s runs for %s on one multiprocessor of %u. It is a single block of %.0f threads that works in %s "
+                  "of shared memory, so this is taken to be its design.",
+                  name, time, gpu_of_work(span, work).multiprocessors, threads, format_size(work->shape.shared_bytes));
+}
+
 void find_small_grids(const struct span *span, struct pattern *found) {
-    const struct gt_trace_work *longest = NULL, *single_block = NULL;
+    const struct gt_trace_work *longest = NULL, *by_design = NULL;
     for (EACH_WORK(work, span)) {
         if (!span->gpu || !is_long_and_small(span, work)) continue;
-        const struct gt_trace_work **example = needs_one_block(&work->shape) ? &single_block : &longest;
+        const struct gt_trace_work **example = is_small_by_design(span, work) ? &by_design : &longest;
         if (!*example || work_ns(work) > work_ns(*example)) *example = work;
-        if (example == &single_block) continue;
+        if (example == &by_design) continue;
         found->count++;
         charge_call(found, span, work->call, work_ns(work));
     }
-    if (single_block)
-        found->remark =
-            phrase("%s runs for %s on one multiprocessor of %u. It is a single block of %.0f threads that works in %s "
-                   "of shared memory, so this is taken to be its design.",
-                   name_method(span->trace, single_block), format_each(work_ns(single_block), 1),
-                   gpu_of_work(span, single_block).multiprocessors, threads_in_block(&single_block->shape),
-                   format_size(single_block->shape.shared_bytes));
+    if (by_design) found->remark = remark_on_design(span, by_design);
     if (!longest) return;
     measure_empty_time(span, found);
     found->evidence =
@@ -107,7 +115,7 @@ void find_small_grids(const struct span *span, struct pattern *found) {
 
 // Assumes that the work divides evenly among all multiprocessors, each with at least FULL_BLOCK_THREADS threads.
 double length_on_full_grid_ns(const struct span *span, const struct gt_trace_work *work) {
-    if (!span->gpu || !is_long_and_small(span, work) || needs_one_block(&work->shape)) return work_ns(work);
+    if (!span->gpu || !is_long_and_small(span, work) || is_small_by_design(span, work)) return work_ns(work);
     const double full_blocks =
         blocks_in_grid(&work->shape) * fmin(threads_in_block(&work->shape) / FULL_BLOCK_THREADS, 1);
     return fmax(work_ns(work) * fmin(full_blocks / gpu_of_work(span, work).multiprocessors, 1), SHORTEST_KERNEL_NS);
