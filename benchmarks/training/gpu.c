@@ -68,7 +68,7 @@ void train_in_graph(void *state) {
 // One kernel runs every epoch, so not even the GPU launches anything between them.
 void train_in_one_kernel(void *state) {
     const struct training *t = state;
-    launch_persistent_training(&t->device, t->exchange, t->stream);
+    launch_persistent_training(&t->device, t->exchange, t->multiprocessors, t->stream);
 }
 
 // ---- Set-up ----
@@ -114,6 +114,7 @@ void set_up_on_gpu(void *state) {
                                  .rms_history = gt_device_memory((size_t)t->max_epochs * sizeof(float)),
                                  .progress = gt_device_memory(sizeof(struct progress))};
     t->exchange = make_exchange();
+    t->multiprocessors = device_attribute(cudaDevAttrMultiProcessorCount);
     t->restart = restart_on_device;
     t->fetch = fetch_from_device;
     t->train_plainly = train_with_plain_kernels;

@@ -1,17 +1,17 @@
 // The whole training of the small network, every epoch of it, in one launch.
 //
 // An epoch is 200,000 multiply-adds, which take one multiprocessor 0.8 µs, and fetching their operands from shared
-// memory takes it longer still. So a few blocks share the points, and each keeps its own copy of the weights:
+// memory takes it longer still. So nine blocks each take a part of the points, with a copy of the weights:
 //   1. Four warps of a block, one for each scheduler, take their own points through the network and back.
-//   2. Every weight has a thread in every block. That thread adds up the warps' gradients, and then the blocks'.
+//   2. Every weight has a thread in every block. That thread adds up the warps' gradients, and then the parts'.
 //   3. It updates the weight. All blocks add in the same order, so their copies keep the same bits.
-// More blocks shorten step 1, and lengthen step 2, in which each block reads the gradients of all.
+// More parts shorten step 1, and lengthen step 2, in which each block reads the gradients of all.
 #include "shared/device.cuh"
 #include "shared/gpu_toolbox.h"
 #include "training.h"
 
-constexpr int LEARNING_WARPS = 4, WARP_POINTS = 6, BLOCK_POINTS = LEARNING_WARPS * WARP_POINTS;
-constexpr int BLOCKS = (POINTS + BLOCK_POINTS - 1) / BLOCK_POINTS;
+constexpr int LEARNING_WARPS = 4, WARP_POINTS = 6, PART_POINTS = LEARNING_WARPS * WARP_POINTS;
+constexpr int PARTS = (POINTS + PART_POINTS - 1) / PART_POINTS;
 constexpr int HALF_WARP = WARP / 2;
 
 // Weights and gradients lie in tables with a column for each lane. The first rows feed the second layer's units.
@@ -28,14 +28,9 @@ enum {
 
 // What the lanes of a warp pass to each other. Rows are aligned, so that one load fetches four numbers.
 struct __align__(16) warp_space {
-    float first[WARP_POINTS][PADDED];      // the first layer's activations
-    float deltas[WARP_POINTS][HALF_WARP];  // the second layer's
+    float first[WARP_POINTS][PADDED];     // the first layer's activations
+    float deltas[WARP_POINTS][HALF_WARP]; // the second layer's
     float gradients[ROWS][WARP];
-};
-
-struct points {
-    int start;
-    float x[WARP_POINTS], y[WARP_POINTS];
 };
 
 // A sigmoid from __expf and __fdividef, without their care for numbers below 1e-38, which doubles the instructions.
@@ -84,14 +79,16 @@ static __device__ __forceinline__ float later_layers(struct warp_space &mine, co
 
 // A lane is a unit of the first layer, and keeps that unit's activations, weights and gradients in registers.
 static __device__ __forceinline__ void learn_from_points(struct warp_space &mine, const float (*weights)[PADDED],
-                                                         const struct points &points) {
+                                                         const float2 *inputs, int first_point) {
+    const float2 *input = inputs + first_point;
     const int lane = threadIdx.x % WARP;
     float w[OUTPUT_ROW], first[WARP_POINTS], gradients[ROWS] = {};
     for (int row = 0; row < OUTPUT_ROW; row++) w[row] = weights[row][lane];
     for (int p = 0; p < WARP_POINTS; p++)
-        mine.first[p][lane] = first[p] = fast_sigmoid(w[BIAS_ROW] + w[X_ROW] * points.x[p] + w[Y_ROW] * points.y[p]);
+        first[p] = fast_sigmoid(w[BIAS_ROW] + w[X_ROW] * input[p].x + w[Y_ROW] * input[p].y);
+    for (int p = 0; p < WARP_POINTS; p++) mine.first[p][lane] = first[p];
     __syncwarp();
-    gradients[OUTPUT_ROW] = later_layers(mine, weights, points.start);
+    gradients[OUTPUT_ROW] = later_layers(mine, weights, first_point);
     __syncwarp();
 #pragma unroll
     for (int p = 0; p < WARP_POINTS; p++) {
@@ -99,29 +96,32 @@ static __device__ __forceinline__ void learn_from_points(struct warp_space &mine
         for (int k = 0; k < SECOND_WIDTH; k++) back += w[k] * mine.deltas[p][k];
         for (int k = 0; k < SECOND_WIDTH; k++) gradients[k] += first[p] * mine.deltas[p][k];
         const float delta = back * (first[p] - first[p] * first[p]);
-        gradients[X_ROW] += delta * points.x[p];
-        gradients[Y_ROW] += delta * points.y[p];
+        gradients[X_ROW] += delta * input[p].x;
+        gradients[Y_ROW] += delta * input[p].y;
         gradients[BIAS_ROW] += delta;
     }
     for (int row = 0; row < ROWS; row++) mine.gradients[row][lane] = gradients[row];
 }
 
-// A slot is one 64-bit word, with a block's gradient and the number of its epoch. So a reader sees from the word itself
+// A slot is one 64-bit word, with a part's gradient and the number of its epoch. So a reader sees from the word itself
 // that it has arrived, and needs neither a fence nor a barrier across the grid, each of which is another trip to L2.
 // A block can be at most one epoch ahead of another, so two sets of slots are enough.
 struct exchange {
-    unsigned long long slots[2][BLOCKS][THREADS];
+    volatile unsigned long long slots[2][PARTS][THREADS];
 };
 
-static __device__ __forceinline__ float sum_over_blocks(volatile struct exchange *exchange, unsigned epoch, float mine) {
-    volatile unsigned long long(*slots)[THREADS] = exchange->slots[epoch % 2];
-    slots[blockIdx.x][threadIdx.x] = (unsigned long long)epoch << 32 | __float_as_uint(mine);
+static __device__ __forceinline__ void post_gradient(struct exchange *exchange, unsigned epoch, unsigned part,
+                                                     float gradient) {
+    exchange->slots[epoch % 2][part][threadIdx.x] = (unsigned long long)epoch << 32 | __float_as_uint(gradient);
+}
+
+static __device__ __forceinline__ float sum_over_parts(const struct exchange *exchange, unsigned epoch) {
     for (;;) {
         float sum = 0;
         bool complete = true;
 #pragma unroll
-        for (int block = 0; block < BLOCKS; block++) {
-            const unsigned long long word = slots[block][threadIdx.x];
+        for (int part = 0; part < PARTS; part++) {
+            const unsigned long long word = exchange->slots[epoch % 2][part][threadIdx.x];
             complete &= (unsigned)(word >> 32) == epoch;
             sum += __uint_as_float((unsigned)word);
         }
@@ -136,38 +136,45 @@ static __device__ int weight_at(int row, int column) {
     return column <= SECOND_WIDTH ? output_weights(FORUM_WIDTH) + column : -1;
 }
 
-static __device__ __forceinline__ struct points load_points(const struct network &n, int start) {
-    struct points points;
-    points.start = start;
-    for (int p = 0; p < WARP_POINTS; p++) {
-        points.x[p] = n.activations[0][min(start + p, POINTS - 1)];
-        points.y[p] = n.activations[1][min(start + p, POINTS - 1)];
-    }
-    return points;
-}
-
 static __global__ void __launch_bounds__(THREADS, 1)
     train_persistently(const struct network n, struct exchange *exchange) {
     __shared__ struct warp_space warps[LEARNING_WARPS];
     __shared__ __align__(16) float weights[ROWS][PADDED];
+    __shared__ __align__(16) float2 inputs[PARTS * PART_POINTS];
+    __shared__ struct progress progress;
     const int warp = threadIdx.x / WARP, row = warp, column = threadIdx.x % WARP, index = weight_at(row, column);
-    const struct points points = load_points(n, blockIdx.x * BLOCK_POINTS + warp * WARP_POINTS);
+    const int point = min(threadIdx.x, POINTS - 1);
+    if (threadIdx.x < PARTS * PART_POINTS) inputs[threadIdx.x] = {n.activations[0][point], n.activations[1][point]};
 
     // The lane after the first layer's last unit stands for the second layer's bias: the sigmoid of 100 is 1.
-    float weight = index >= 0 ? n.weights[index] : row == BIAS_ROW ? 100 : 0;
-    struct rprop rprop = index >= 0 ? n.rprop[index] : (struct rprop){};
+    float weight = row == BIAS_ROW ? 100 : 0;
+    struct rprop rprop = {};
+    if (index >= 0) {
+        weight = n.weights[index];
+        rprop = n.rprop[index];
+    }
     weights[row][column] = weight;
     const bool keeps_progress = row == OUTPUT_ROW && column == ERROR_COLUMN;
-    struct progress progress = keeps_progress ? *n.progress : (struct progress){};
+    if (keeps_progress) progress = *n.progress;
     __syncthreads();
 
-    // An epoch is recorded while the next one's gradients are computed. If it was the last, those are not used.
     for (unsigned epoch = 1;; epoch++) {
-        if (warp < LEARNING_WARPS) learn_from_points(warps[warp], weights, points);
-        if (__syncthreads_or(keeps_progress && is_finished(&progress))) break;
-        float gradient = warps[0].gradients[row][column];
-        for (int i = 1; i < LEARNING_WARPS; i++) gradient += warps[i].gradients[row][column];
-        gradient = sum_over_blocks(exchange, epoch, gradient);
+        // A block has one part, unless the GPU has fewer multiprocessors than there are parts.
+        unsigned part = blockIdx.x;
+        do {
+            if (warp < LEARNING_WARPS)
+                learn_from_points(warps[warp], weights, inputs, part * PART_POINTS + warp * WARP_POINTS);
+            __syncthreads();
+            float sum = warps[0].gradients[row][column];
+            for (int i = 1; i < LEARNING_WARPS; i++) sum += warps[i].gradients[row][column];
+            post_gradient(exchange, epoch, part, sum);
+            __syncthreads();
+        } while ((part += gridDim.x) < PARTS);
+
+        // The epoch before was recorded meanwhile, by a warp that had no points. If it was the last, this one is
+        // dropped.
+        if (is_finished(&progress)) break;
+        const float gradient = sum_over_parts(exchange, epoch);
         weight += rprop_change(&rprop, gradient);
         if (index >= 0) weights[row][column] = weight;
         __syncthreads();
@@ -185,8 +192,10 @@ struct exchange *make_exchange(void) {
 }
 
 // The blocks wait for each other, so all must run at once. A cooperative launch ensures that, or fails.
-void launch_persistent_training(const struct network *n, struct exchange *exchange, cudaStream_t stream) {
+void launch_persistent_training(const struct network *n, struct exchange *exchange, int multiprocessors,
+                                cudaStream_t stream) {
     void *arguments[] = {(void *)n, &exchange};
     GT_CUDA(cudaMemsetAsync(exchange, 0, sizeof *exchange, stream));
-    GT_CUDA(cudaLaunchCooperativeKernel(train_persistently, BLOCKS, THREADS, arguments, 0, stream));
+    GT_CUDA(
+        cudaLaunchCooperativeKernel(train_persistently, min(PARTS, multiprocessors), THREADS, arguments, 0, stream));
 }

@@ -32,6 +32,7 @@ struct training {
     struct CUstream_st *stream;
     struct CUgraphExec_st *graph;
     struct exchange *exchange;
+    int multiprocessors;
 };
 
 // cpu.c
@@ -63,7 +64,8 @@ void launch_loop_condition(const struct network *network, unsigned long long han
 
 // persistent.cu, for FORUM_WIDTH only
 struct exchange *make_exchange(void); // GPU memory through which its blocks add up their gradients
-void launch_persistent_training(const struct network *network, struct exchange *exchange, struct CUstream_st *stream);
+void launch_persistent_training(const struct network *network, struct exchange *exchange, int multiprocessors,
+                                struct CUstream_st *stream);
 
 #ifdef __cplusplus
 }

@@ -58,6 +58,25 @@ static void any_width_works(void **unused) {
     assert_passes(train("t/width=77", set_up_few_epochs, variants[0]));
 }
 
+// The parts of the points are added in the same order whichever block took them, so the bits must not change.
+static void check_on_fewer_multiprocessors(void *state) {
+    struct training *t = state;
+    const size_t size_bytes = (size_t)weight_count(FORUM_WIDTH) * sizeof(struct rprop);
+    const struct rprop *expected = memcpy(gt_host_memory(size_bytes), t->host.rprop, size_bytes);
+    for (t->multiprocessors = 1; t->multiprocessors <= 4; t->multiprocessors++) {
+        t->restart(t);
+        train_in_one_kernel(t);
+        t->fetch(t);
+        gt_check("the bits of the last gradients", memcmp(t->host.rprop, expected, size_bytes) != 0, 0);
+    }
+}
+
+static void the_persistent_kernel_gives_the_same_on_a_small_gpu(void **unused) {
+    (void)unused;
+    assert_passes(run_trial((struct trial){"t", sizeof(struct training), set_up_few_epochs, variants[5], NULL,
+                                           check_on_fewer_multiprocessors}));
+}
+
 static void a_batch_that_claims_to_stop_exactly_fails(void **unused) {
     (void)unused;
     struct gt_variant batched = variants[1];
@@ -70,6 +89,7 @@ int main(void) {
         cmocka_unit_test(each_variant_stops_at_its_cap),
         cmocka_unit_test(each_variant_stops_at_its_target),
         cmocka_unit_test(any_width_works),
+        cmocka_unit_test(the_persistent_kernel_gives_the_same_on_a_small_gpu),
         cmocka_unit_test(a_batch_that_claims_to_stop_exactly_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
