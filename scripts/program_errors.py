@@ -11,8 +11,8 @@ the programs that the GPU bounds are within 5% in the median and nearer than bot
 called host-bound. $GPUTIME names the program (build/bin/gputime).
 """
 
-import functools
 import json
+import multiprocessing
 import os
 import statistics
 import subprocess
@@ -37,7 +37,7 @@ PROGRAMS = {
     "bert-one-sentence": "host",
 }
 TRACES = {"gputime profile": "traces", "torch.profiler": "torch.json.gz"}
-LOOP_S = 1.5
+LOOP_S = 1.0
 MOST_TRACED_STEPS = 50
 MOST_MEDIAN_ERROR = 0.05
 
@@ -93,19 +93,42 @@ def run_steps(name: str, folder: Path | None) -> None:
     profiler.export_chrome_trace(str(folder / TRACES["torch.profiler"]))
 
 
-def record(root: Path, names: list[str]) -> int:
-    failed = []
+def run_each(root: Path, names: list[str], is_traced: bool) -> int:
+    """Each program gets a process of its own, forked from this one, so that the libraries are imported only once."""
+    os.environ["PYTORCH_NVML_BASED_CUDA_CHECK"] = "1"  # CUDA must not start before the fork
+    import transformers
+    import workloads  # noqa: F401
+
+    _ = transformers.BertModel, transformers.GPT2LMHeadModel  # it imports these on their first use
+    if is_traced:
+        sys.stdin.read()
+    failures = 0
     for name in names:
-        folder = root / name
-        folder.mkdir(parents=True)
-        steps = [sys.executable, __file__, "steps", name]
-        traced = [GPUTIME, "profile", "--no-lines", "--save", str(folder / TRACES["gputime profile"]), "--", *steps]
-        with (folder / "log.txt").open("w") as log:
-            run = functools.partial(subprocess.run, stdout=log, stderr=log, check=False)
-            if run([*steps, str(folder)]).returncode or run(traced).returncode:
-                failed.append(name)
-        print(f"{name}: {f'failed; see {log.name}' if name in failed else 'recorded'}", flush=True)
-    return bool(failed)
+        child = multiprocessing.get_context("fork").Process(
+            target=run_steps, args=(name, None if is_traced else root / name)
+        )
+        child.start()
+        child.join()
+        failures += child.exitcode != 0
+        if is_traced:
+            (root / name / "process").write_text(str(child.pid))
+    return failures
+
+
+def record(root: Path, names: list[str]) -> int:
+    for name in names:
+        (root / name / TRACES["gputime profile"]).mkdir(parents=True)
+    traced = [GPUTIME, "profile", "--no-lines", "--save", str(root / "all"), "--", sys.executable, __file__, "traced"]
+    with (root / "log.txt").open("w") as log:
+        # The traced run imports its libraries meanwhile, and then waits for its input to end.
+        tracing = subprocess.Popen([*traced, str(root), *names], stdin=subprocess.PIPE, stdout=log, stderr=log)
+        failures = run_each(root, names, is_traced=False)
+        tracing.communicate()
+    for marker in root.glob("*/process"):
+        for trace in (root / "all").glob(f"{marker.read_text()}-*"):
+            trace.rename(marker.parent / TRACES["gputime profile"] / trace.name)
+    print(f"Some programs failed. See {log.name}." if failures or tracing.returncode else "Recorded.")
+    return bool(failures or tracing.returncode)
 
 
 def gputime(*arguments: str) -> Any:
@@ -154,8 +177,8 @@ if __name__ == "__main__":
     match sys.argv[1:]:
         case ["record", root, *chosen] if set(chosen) <= set(PROGRAMS) and not Path(root).exists():
             sys.exit(record(Path(root), chosen or list(PROGRAMS)))
-        case ["steps", program, *saved]:
-            run_steps(program, Path(saved[0]) if saved else None)
+        case ["traced", root, *chosen]:
+            sys.exit(run_each(Path(root), chosen, is_traced=True))
         case ["compare", one, other]:
             passed = [compare(Path(one), Path(other), kind) for kind in TRACES]
             sys.exit(not all(passed))

@@ -139,13 +139,6 @@ static void write_migration(const migration_activity *moved) {
     gt_output_record(GT_RECORD_MIGRATION, &record.head, sizeof record);
 }
 
-// CUPTI gives the link's rate in transfers a microsecond, each of one bit on each lane: 10^6 / 8 bytes a second.
-static void write_link(const CUpti_ActivityPcie *link) {
-    if (link->type != CUPTI_PCIE_DEVICE_TYPE_GPU) return;
-    struct gt_event_record record = {.count = UINT64_C(125000) * link->linkRate * link->linkWidth};
-    gt_output_record(GT_RECORD_LINK, &record.head, sizeof record);
-}
-
 static void write_activity(const CUpti_Activity *activity) {
     const void *record = activity;
     switch (activity->kind) {
@@ -157,7 +150,6 @@ static void write_activity(const CUpti_Activity *activity) {
     case CUPTI_ACTIVITY_KIND_CONTEXT: write_context(record); break;
     case CUPTI_ACTIVITY_KIND_MARKER: write_marker(record); break;
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER: write_migration(record); break;
-    case CUPTI_ACTIVITY_KIND_PCIE: write_link(record); break;
     default: break;
     }
 }
@@ -206,7 +198,7 @@ static void CUPTIAPI take_buffer(CUcontext context, uint32_t stream, uint8_t *bu
     gt_activity_note_dropped();
 }
 
-// KIND_KERNEL would serialize the kernels.
+// KIND_KERNEL would serialize the kernels. KIND_PCIE would start CUPTI's old profiler, which rules out the counters.
 static const CUpti_ActivityKind kinds[] = {
     CUPTI_ACTIVITY_KIND_DEVICE, CUPTI_ACTIVITY_KIND_CONTEXT, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
     CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET,
@@ -217,6 +209,11 @@ CUptiResult gt_activity_start(void) {
     CUptiResult status = cuptiActivityRegisterCallbacks(give_buffer, take_buffer);
     for (size_t i = 0; i < GT_COUNT(kinds) && status == CUPTI_SUCCESS; i++) status = cuptiActivityEnable(kinds[i]);
     return status;
+}
+
+void gt_activity_catch_up(void) {
+    static atomic_flag done = ATOMIC_FLAG_INIT;
+    if (!atomic_flag_test_and_set(&done)) cuptiActivityEnableAndDump(CUPTI_ACTIVITY_KIND_DEVICE);
 }
 
 void gt_activity_stop(void) {

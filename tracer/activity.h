@@ -10,6 +10,9 @@
 CUptiResult gt_activity_start(void);
 void gt_activity_stop(void);
 
+// For a tracer that was loaded after CUDA had started, and so has missed the description of the GPUs.
+void gt_activity_catch_up(void);
+
 // Adds the migrations of managed memory, where the system reports them.
 void gt_activity_count_migrations(void);
 

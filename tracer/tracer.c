@@ -42,6 +42,7 @@ EXPORTED void gt_tracer_count(bool on) {
 // thread calls it, outside the timed work.
 EXPORTED void gt_tracer_mark(const char *name) {
     static uint32_t open_ids[2], depth, next_id = 1U << 31; // a case and a sample; the ids lie far from CUPTI's own
+    gt_activity_catch_up();
     if (depth == (name ? sizeof open_ids / sizeof *open_ids : 0)) return;
     struct gt_range_record record = {.id = name ? (open_ids[depth++] = next_id++) : open_ids[--depth],
                                      .thread = (uint32_t)pthread_self()};
@@ -73,7 +74,6 @@ static struct gt_watching watch_whole_program(bool with_lines) {
     gt_redirect_imports(imports, GT_COUNT(imports));
     const char *framework = gt_loaded_framework();
     if (framework) gt_output_event(GT_RECORD_FRAMEWORK, framework, 0);
-    cuptiActivityEnable(CUPTI_ACTIVITY_KIND_PCIE);
     return (struct gt_watching){.whole_program = true, .lines = with_lines, .framework = framework != NULL};
 }
 
@@ -149,6 +149,7 @@ const char *gt_tracer_resume(const char *folder) {
         describe_failure(status);
         return problem;
     }
+    gt_activity_catch_up();
     if (framework) gt_output_event(GT_RECORD_FRAMEWORK, framework, 0);
     gt_calls_start((struct gt_watching){.lines = true, .framework = framework != NULL});
     gt_pytorch_start();

@@ -38,7 +38,7 @@ enum gt_record_type {
     GT_RECORD_MIGRATION,
     GT_RECORD_FRAMEWORK, // struct gt_event_record: `name` is "PyTorch", "JAX" or "CuPy"
     GT_RECORD_RIVAL,     // struct gt_event_record: the program asked CUPTI for a profile of its own
-    GT_RECORD_LINK,      // struct gt_event_record: a GPU's PCIe link carries `count` bytes a second, each way
+    GT_RECORD_LINK,      // struct gt_event_record: a GPU's PCIe link can carry `count` bytes a second, each way
     GT_RECORD_GPU_USERS,
     GT_RECORD_OPERATOR,
     GT_RECORD_NO_OPERATORS, // struct gt_event_record: `name` says why the framework's operators are not recorded

@@ -118,7 +118,8 @@ class Kernel(NamedTuple):
         bound = f"has the bound `{self.bound}`, " if self.bound else ""
         ending = ", so only less work would make it faster" if share >= LIMIT_SHARE else ""
         moved = _scaled(self.memory_bytes, BYTE_UNITS)
-        return f"{self.name} {bound}moves {moved} and reaches {min(share, 1):.0%} of the {unit} rate{ending}."
+        name = self.name.partition("<")[0]
+        return f"{name} {bound}moves {moved} and reaches {min(share, 1):.0%} of the {unit} rate{ending}."
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

@@ -24,6 +24,12 @@ static size_t room_bytes, record_count;
 static _Atomic uint32_t launches;
 static uint32_t runtime_is_watched, driver_is_watched;
 
+#if __has_include(<cupti_pmsampling.h>)
+#include "counters.h"
+#else
+#define note_kernel(number, start_ns, end_ns)
+#endif
+
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle *subscriber, CUpti_CallbackFunc callback, void *userdata) {
     (void)subscriber, (void)userdata;
     watch_call = callback;
@@ -123,13 +129,16 @@ static void start_tracer(void) {
 static void launch(uint64_t length_ns) {
     if (!watch_call) start_tracer();
     cudaError_t status = cudaSuccess;
-    CUpti_CallbackData call = {
-        .callbackSite = CUPTI_API_ENTER, .functionReturnValue = &status, .correlationId = ++launches};
+    CUpti_CallbackData call = {.callbackSite = CUPTI_API_ENTER,
+                               .functionReturnValue = &status,
+                               .symbolName = "fake_kernel",
+                               .correlationId = ++launches};
     if (runtime_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &call);
     if (driver_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_DRIVER_API, DRIVER_LAUNCH, &call);
     uint64_t start_ns = 0, end_ns = 0;
     cuptiGetTimestamp(&start_ns);
     while (end_ns < start_ns + 2000) cuptiGetTimestamp(&end_ns);
+    note_kernel(call.correlationId, end_ns - 1, end_ns - 1 + length_ns);
     call.callbackSite = CUPTI_API_EXIT;
     if (driver_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_DRIVER_API, DRIVER_LAUNCH, &call);
     if (runtime_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &call);

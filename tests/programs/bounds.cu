@@ -44,7 +44,7 @@ template <typename real> __global__ void arithmetic(float *to, int rounds) {
 __device__ static void chase(const float *from, float *to, int steps) {
     size_t at = thread_index() / 32 * 4096 % FLOATS;
     for (int i = 0; i < steps; i++) at = (at + size_t(__ldcg(from + at)) + 1000003) % FLOATS;
-    if (at == FLOATS) *to = 1;
+    if (at == 1) *to = 1;
 }
 
 __global__ void latency_chase(const float *from, float *to) {

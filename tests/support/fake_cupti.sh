@@ -7,6 +7,6 @@ build_fake() {
     [[ -f $GT_BUILD/lib/libgputime-trace.so ]] || skip "built without CUPTI"
     local header
     header=$(find -L "$GT_CUDA_HOME" /usr/include -maxdepth 4 -name cupti.h -print -quit)
-    build_once "$SCRATCH/libcuda.so" -D_GNU_SOURCE -shared -fPIC -I"${header%/*}" tests/fakes/cupti.c
+    build_once "$SCRATCH/libcuda.so" -D_GNU_SOURCE -shared -fPIC -I"${header%/*}" -idirafter make/cupti-in-c tests/fakes/cupti.c
     cd "$SCRATCH" || exit
 }

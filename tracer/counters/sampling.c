@@ -64,11 +64,11 @@ static const char *explain(CUptiResult status, const char *function) {
         return "the driver keeps the GPU's counters for administrators. Run as root (in a container, with "
                "CAP_SYS_ADMIN), or ask for the driver's option NVreg_RestrictProfilingToAdminUsers=0";
     const char *name = NULL;
-    if (cuptiGetResultString(status, &name) != CUPTI_SUCCESS) name = "an unknown error";
+    if (cuptiGetResultString(status, &name) != CUPTI_SUCCESS) name = "no name";
     snprintf(problem, sizeof problem,
-             "%s returned %s. The counters need a whole GPU, and no other user of them, such as Nsight or DCGM "
+             "%s returned %d (%s). The counters need a whole GPU, and no other user of them, such as Nsight or DCGM "
              "(`dcgmi profile --pause`)",
-             function, name);
+             function, (int)status, name);
     return problem;
 }
 

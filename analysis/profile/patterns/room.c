@@ -14,7 +14,7 @@ enum {
 
 #define FAR_SHARE 0.6      // a kernel with less useful share than this is far from its limit
 #define LEAST_TRAFFIC 0.02 // a kernel that uses neither the memory nor a cache is there to wait
-#define LEAST_ROOM 0.02    // of the span, for one kernel
+#define LEAST_ROOM 0.02    // of all the GPU's work, for one kernel
 
 // Other diagnoses cover a small grid, a transpose, a product in FP32 and page faults. A kernel on the tensor cores is
 // nearly always a library's, and as good as that gets for its shapes.
@@ -56,9 +56,11 @@ static const char *advise(const struct span *span, const struct use *use) {
 
 void find_room(const struct span *span, struct pattern *found) {
     struct tally kernels = {0};
+    double all_ns = 0;
     for (size_t i = 0; span->trace->usages && i < span->work_count; i++) {
         const struct gt_trace_work *work = span->work[i];
         const double room_ns = work_ns(work) - length_at_limit_ns(span, work);
+        all_ns += work_ns(work);
         if (!(room_ns > 0)) continue;
         struct tally_entry *entry = tally_add(&kernels, work->name, room_ns);
         if (entry->count <= 2 || work_ns(work) > 1.5 * work_ns(span->work[entry->last])) entry->last = i;
@@ -66,7 +68,7 @@ void find_room(const struct span *span, struct pattern *found) {
     tally_rank(&kernels);
     for (size_t i = 0; i < kernels.used && i < MOST_KERNELS; i++) {
         const struct tally_entry *entry = &kernels.entries[i];
-        if (entry->total_ns < LEAST_ROOM * (double)(span->end_ns - span->start_ns)) break;
+        if (entry->total_ns < LEAST_ROOM * all_ns) break;
         for (EACH_WORK(work, span)) {
             const double room_ns = work->name == entry->key ? work_ns(work) - length_at_limit_ns(span, work) : 0;
             if (room_ns > 0) charge_call(found, span, work->call, room_ns);

@@ -6,6 +6,7 @@
 #include "runs/runs.h"
 #include "trace/edit.h"
 
+#include <string.h>
 #include <sys/stat.h>
 
 struct gt_list list_traces(const char *path) {
@@ -39,8 +40,14 @@ uint64_t largest_trace_bytes(const char *path) {
 bool add_gpu_users(const char *folder, const struct gpu_users *users, struct gt_error *error) {
     const struct gt_list traces = list_traces(folder);
     bool added = true;
-    for (size_t i = 0; users->count && i < traces.count; i++)
-        added &= gt_trace_append(traces.items[i], users->records, users->count * sizeof *users->records, error);
+    const struct gt_event_record link = {.head = {GT_RECORD_LINK, sizeof link}, .count = users->link_bytes_per_s};
+    const size_t users_bytes = users->count * sizeof *users->records,
+                 size_bytes = users_bytes + (link.count ? sizeof link : 0);
+    char *records = pooled_array(users_bytes + sizeof link, 1);
+    if (users_bytes) memcpy(records, users->records, users_bytes);
+    memcpy(records + users_bytes, &link, sizeof link);
+    for (size_t i = 0; size_bytes && i < traces.count; i++)
+        added &= gt_trace_append(traces.items[i], records, size_bytes, error);
     return added;
 }
 

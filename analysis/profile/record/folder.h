@@ -13,7 +13,7 @@ bool claim_traces(const char *path, struct gt_error *error);
 
 uint64_t largest_trace_bytes(const char *path);
 
-// Appends NVML's records of other processes on the GPU to every trace, so that each trace can be loaded alone.
+// Appends NVML's records of the GPU's users and its link to every trace, so that each trace can be loaded alone.
 bool add_gpu_users(const char *folder, const struct gpu_users *users, struct gt_error *error);
 
 // Saves the source lines of a trace in a file beside it. Only the lines that its profile names are saved with their

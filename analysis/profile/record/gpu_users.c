@@ -108,8 +108,24 @@ static void sample_gpu(struct gpu_users *users, void *gpu) {
     if (record.key) APPEND(users->records, users->count, record);
 }
 
+static unsigned read_number(void *nvml, const char *function, void *gpu) {
+    int (*read)(void *, unsigned *) = (int (*)(void *, unsigned *))gt_find_function(nvml, function);
+    unsigned number = 0;
+    return read && read(gpu, &number) == NVML_OK ? number : 0;
+}
+
+// An idle link drops to a lower generation, so this takes the highest that the GPU and its slot allow. A lane of the
+// third carries 1 GB/s, and each generation doubles that.
+static void note_link(struct gpu_users *users, void *gpu) {
+    const unsigned generation = read_number(users->nvml, "nvmlDeviceGetMaxPcieLinkGeneration", gpu);
+    const uint64_t lanes = read_number(users->nvml, "nvmlDeviceGetMaxPcieLinkWidth", gpu);
+    const uint64_t bytes_per_s = generation >= 1 && generation <= 7 ? lanes * 125000000 << generation : 0;
+    if (bytes_per_s > users->link_bytes_per_s) users->link_bytes_per_s = bytes_per_s;
+}
+
 void sample_gpu_users(struct gpu_users *users) {
-    if (!users->started && gt_folder_has_traces(users->folder)) {
+    const bool starts = !users->started && gt_folder_has_traces(users->folder);
+    if (starts) {
         users->started = true;
         void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
         int (*start)(void) = (int (*)(void))gt_find_function(library, "nvmlInit_v2");
@@ -122,7 +138,9 @@ void sample_gpu_users(struct gpu_users *users) {
     if (!count_gpus || !find_gpu || count_gpus(&count) != NVML_OK) return;
     for (unsigned i = 0; i < count; i++) {
         void *gpu = NULL;
-        if (find_gpu(i, &gpu) == NVML_OK) sample_gpu(users, gpu);
+        if (find_gpu(i, &gpu) != NVML_OK) continue;
+        if (starts) note_link(users, gpu);
+        sample_gpu(users, gpu);
     }
 }
 

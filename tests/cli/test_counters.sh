@@ -1,0 +1,79 @@
+# shellcheck shell=bash
+# The GPU's counters: the real tracer with the real table of metrics on a fake GPU, and a trace from a real one.
+# Runs alone: the counters' windows go by the clock.
+source tests/support/harness.sh
+source tests/support/fake_cupti.sh
+
+# ./program COUNT [PROCESSES] runs so many kernels of 200 µs, in one process after another.
+build_program() {
+    [[ -n $(find -L "$GT_CUDA_HOME" -maxdepth 4 -name cupti_pmsampling.h -print -quit 2>/dev/null) ]] ||
+        skip "this CUPTI has no PM sampling"
+    build_fake
+    cat >program.c <<'END'
+#include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
+void fake_kernel_of(unsigned long length_ns);
+int main(int argc, char **argv) {
+    for (int others = argc > 2 ? atoi(argv[2]) - 1 : 0; others > 0 && fork(); others--) wait(NULL);
+    for (int i = 0; i < atoi(argv[1]); i++) fake_kernel_of(200000);
+}
+END
+    cc -g program.c "$SCRATCH/libcuda.so" -o program
+    preload_sanitizer
+}
+
+profile() {
+    run gputime profile --json profile.json --overwrite "$@"
+    assert_status 0
+    sed -i -z -E 's/\n( {4})?([^ \n])/ \2/g' "$STDERR"
+}
+
+test_a_kernel_that_runs_three_times_gets_its_bytes_and_its_room() {
+    build_program
+    FAKE_CHIP=GH100 profile --html page.html -- ./program 3
+    assert grep -qE '"bound":"latency","memory_bytes":(199|200)[0-9]{6},' profile.json
+    assert_stderr_has 'fake_kernel reaches 30% of the memory'"'"'s rate, and mostly waits. At 90% it would take 66.7 µs'
+    assert_file_has profile.json '"id":"below-limit"'
+    assert_file_has page.html "The kernels on the card"
+}
+
+test_each_chip_has_metrics_that_take_one_pass_or_is_said_to_have_none() {
+    build_program
+    local chip
+    for chip in TU102 TU104 TU106 TU116 TU117 GA100 GA102 GA103 GA104 GA106 GA107 AD102 AD103 AD104 AD106 AD107 GH100 \
+        GB100 GB102 GB110 GB202 GB203 GB205 GB206 GB207; do
+        FAKE_CHIP=$chip profile -- ./program 1
+        assert_not grep "no counters" "$STDERR"
+    done
+    for chip in GV100:"takes Turing or later" GA10B:"host's memory" GB10B:"host's memory" GB20B:"host's memory" \
+        GR100:"does not know its counters"; do
+        FAKE_CHIP=${chip%:*} profile -- ./program 1
+        assert_stderr_has "this GPU is a ${chip%:*}, and "
+        assert_stderr_has "${chip#*:}"
+    done
+}
+
+test_a_chip_that_does_not_count_every_unit_is_not_said_to_wait() {
+    build_program
+    FAKE_CHIP=AD102 profile -- ./program 3
+    assert grep -qE '"memory_share":0\.(3|29)' profile.json
+    assert_not grep -E '"bound"|below-limit' profile.json
+}
+
+test_without_the_privilege_the_profile_is_whole_and_says_so_once() {
+    build_program
+    FAKE_CHIP=GH100 FAKE_FORBIDDEN=1 profile -- ./program 30 3
+    assert_equal "$(grep -c 'There are no counters.*NVreg_RestrictProfilingToAdminUsers=0' "$STDERR")" 1
+    assert_equal "$(grep -c Warning "$STDERR")" 1
+    assert_equal "$(grep -o '"method":"fake_kernel","kind":"kernel","calls":30' profile.json | wc -l)" 3
+    assert_not grep memory_bytes profile.json
+}
+
+test_no_counters_leaves_them_alone() {
+    build_program
+    FAKE_CHIP=GH100 FAKE_FORBIDDEN=1 profile --no-counters -- ./program 3
+    assert_not grep Warning "$STDERR"
+}
+
+run_tests
