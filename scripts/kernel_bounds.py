@@ -3,16 +3,18 @@
 
     scripts/kernel_bounds.py FOLDER
 
-It needs a GPU whose counters are allowed, `make`, PyTorch, Triton and `ncu`, and takes about two minutes. The folder
+It needs a GPU whose counters are allowed, `make`, PyTorch, Triton and `ncu`, and takes about five minutes. The folder
 gets the traces and the times. Given a folder that exists, it measures nothing and only judges those, which needs no
 GPU. The exit status is 1 if a target is missed.
 """
 
+import bisect
 import csv
 import json
 import math
 import os
 import statistics
+import struct
 import subprocess
 import sys
 import tempfile
@@ -26,6 +28,8 @@ PROGRAM: list[str | Path] = [sys.executable, ROOT / "tests/programs/models/known
 NCU = ["ncu", "--clock-control", "none", "--csv", "--print-units", "base"]
 BYTES = "dram__bytes_read.sum,dram__bytes_write.sum"
 LEAST_US, MOST_BYTES_ERROR, MOST_TIME_CHANGE, MOST_ADDED_S = 20, 0.05, 0.02, 3
+KERNEL_S = 0.3
+NAME_RECORD, WORK_RECORD, RANGE_RECORD, COUNTERS_RECORD = 1, 8, 9, 23
 LEFT_IN_L2_BYTES = 1e6  # a difference this small is what one kernel leaves for the next to write
 
 
@@ -42,8 +46,8 @@ def run(output: Path, *command: str | Path) -> float:
 def measure(folder: Path) -> None:
     folder.mkdir()
     known, log = folder / "known.jsonl", folder / "log.txt"
-    run(known, GPUTIME, "profile", "--no-counters", "--save", folder / "plain", "--", *PROGRAM, "0.3")
-    run(known, GPUTIME, "profile", "--save", folder / "counted", "--", *PROGRAM, "0.3")
+    run(known, GPUTIME, "profile", "--no-counters", "--save", folder / "plain", "--", *PROGRAM, str(KERNEL_S))
+    run(known, GPUTIME, "profile", "--save", folder / "counted", "--", *PROGRAM, str(KERNEL_S))
     # With the caches left alone, one pass sees the kernels as the program runs them.
     metrics = f"{BYTES},gpu__time_duration.sum"
     run(folder / "ncu.csv", *NCU, "--nvtx", "--cache-control", "none", "--metrics", metrics, *PROGRAM, "0")
@@ -81,22 +85,58 @@ def ncu_bytes(launches: list[dict[str, Any]], name: str) -> float:
     return statistics.median(sum(float(launch[metric]) for metric in BYTES.split(",")) for launch in main)
 
 
+def time_changes(traces: Path) -> dict[str, float]:
+    """For each range: its main kernel's time inside the counters' windows over that within 6 ms of them, less 1.
+
+    Between two processes a kernel's time also moves with the power limit, and with where its data lies.
+    """
+    data, at = next(traces.glob("*.trace")).read_bytes(), 16
+    names, kernels, ranges = [""], [], []
+    edges: list[int] = []  # the start and the end of each window
+    while at < len(data):  # common/trace/format.h has these records
+        kind, size_bytes, name, start_ns, end_ns = struct.unpack_from("<HHIQQ", data[at : at + 24].ljust(24))
+        if kind == NAME_RECORD:
+            names.append(data[at + 4 : at + size_bytes].rstrip(b"\0").decode(errors="replace"))
+        elif kind == WORK_RECORD:
+            kernels.append((start_ns, end_ns - start_ns))
+        elif kind == RANGE_RECORD and names[name].startswith("known."):
+            ranges.append((names[name].removeprefix("known."), start_ns))
+        elif kind == COUNTERS_RECORD:
+            edges[len(edges) - (edges[-1:] == [start_ns]) :] = (
+                [end_ns] if edges[-1:] == [start_ns] else [start_ns, end_ns]
+            )
+        at += size_bytes
+    changes = {}
+    for label, from_ns in ranges:
+        own = [kernel for kernel in kernels if 0 <= kernel[0] - from_ns < 1e9 * KERNEL_S]
+        inside, beside, longest_ns = [], [], max(length_ns for _, length_ns in own)
+        for start_ns, length_ns in (kernel for kernel in own if kernel[1] > longest_ns / 3):
+            place = bisect.bisect(edges, start_ns)
+            if place % 2 and start_ns + length_ns <= edges[place]:
+                inside.append(length_ns)
+            elif not place % 2 and any(abs(start_ns - edge) < 6e6 for edge in edges[max(place - 1, 0) : place + 1]):
+                beside.append(length_ns)
+        changes[label] = statistics.mean(inside) / statistics.mean(beside) - 1 if inside and beside else math.nan
+    return changes
+
+
 def judge_kernels(folder: Path) -> bool:
     launches, wrong, far, changed = read_ncu(folder / "ncu.csv"), [], [], []
-    print("| Kernel | Set | Known bound | Found | µs | Time under counters | MB | Nsight Compute's MB |")
-    print("|---|---|---|---|--:|--:|--:|--:|")
+    changes = time_changes(folder / "counted")
+    print("| Kernel | Set | Known bound | Found | µs | In a window | Over a run without | MB | Nsight Compute's |")
+    print("|---|---|---|---|--:|--:|--:|--:|--:|")
     for known in map(json.loads, (folder / "known.jsonl").read_text().splitlines()):
         name = known["name"]
         row, plain = (read_table(folder / kind, "--range", f"known.{name}")[0] for kind in ("counted", "plain"))
         moved, true = row.get("memory_bytes", math.nan), ncu_bytes(launches, name)
-        change = row["gpu_us"] / plain["gpu_us"] - 1
-        figures = f"{row['gpu_us']:.1f} | {change:+.1%} | {moved / 1e6:.1f} | {true / 1e6:.1f}"
+        change, between = changes[name], row["gpu_us"] / plain["gpu_us"] - 1
+        figures = f"{row['gpu_us']:.1f} | {change:+.1%} | {between:+.1%} | {moved / 1e6:.1f} | {true / 1e6:.1f}"
         print(f"| {name} | {known['set']} | {known['bound']} | {row.get('bound')} | {figures} |")
         if row.get("bound") != known["bound"]:
             wrong.append(name)
         if row["gpu_us"] >= LEAST_US and not abs(moved - true) <= max(MOST_BYTES_ERROR * true, LEFT_IN_L2_BYTES):
             far.append(name)
-        if abs(change) > MOST_TIME_CHANGE:
+        if not abs(change) <= MOST_TIME_CHANGE:
             changed.append(name)
     for what, names in (("A wrong bound", wrong), ("Other bytes", far), ("Another time", changed)):
         print(f"{what}: {', '.join(names) or 'none'}.")

@@ -17,6 +17,7 @@ enum {
 struct group {
     uint64_t key;
     double seen_ns, own_ns; // its time in samples, and in those of which it has three quarters
+    double launches;        // seen in samples; a part of one counts as a fraction
     double rates[GT_COUNTERS], amounts[GT_COUNTERS];
 };
 
@@ -24,7 +25,7 @@ struct group {
 struct part {
     const struct gt_counters_record *sample;
     uint32_t group;
-    float length_ns;
+    float length_ns, launches;
 };
 
 struct joining {
@@ -160,12 +161,14 @@ static void split_sample(struct joining *joining, const struct gt_window *window
         const uint32_t group = group_of(joining, work, is_whole);
         size_t at = 0;
         while (at < count && parts[at].group != group) at++;
-        if (at == count) parts[count++] = (struct part){sample, group, 0};
+        if (at == count) parts[count++] = (struct part){.sample = sample, .group = group};
         parts[at].length_ns += (float)length_ns;
+        parts[at].launches += (float)length_ns / (float)(work->end_ns - work->start_ns);
     }
     for (size_t i = 0; i < count; i++) {
         const double length_ns = parts[i].length_ns;
         joining->groups[parts[i].group].seen_ns += length_ns;
+        joining->groups[parts[i].group].launches += (double)parts[i].launches;
         if (length_ns >= 0.75 * all_ns) joining->groups[parts[i].group].own_ns += length_ns;
     }
     joining->part_count += count;
@@ -242,8 +245,11 @@ static uint32_t find_usage(const struct joining *joining, const struct gt_trace_
 static bool assign_usages(const struct joining *joining, struct gt_trace *trace) {
     trace->usages = calloc(joining->group_count + 1, sizeof *trace->usages);
     if (!trace->usages) return false;
-    for (size_t i = 0; i < joining->group_count; i++)
-        for (size_t k = 0; k < GT_COUNTERS; k++) trace->usages[i].rates[k] = joining->groups[i].rates[k];
+    for (size_t i = 0; i < joining->group_count; i++) {
+        const struct group *group = &joining->groups[i];
+        trace->usages[i].length_ns = group->seen_ns / group->launches;
+        for (size_t k = 0; k < GT_COUNTERS; k++) trace->usages[i].rates[k] = group->rates[k];
+    }
     for (struct gt_trace_work *work = trace->work; work < trace->work + trace->work_count; work++)
         if (work->kind == GT_WORK_KERNEL && work->start_ns) work->usage = find_usage(joining, work);
     return true;

@@ -109,6 +109,7 @@ struct gt_trace_wait {
 // that is not known. Launches that are alike have one in common.
 struct gt_usage {
     double rates[GT_COUNTERS];
+    double length_ns;  // the mean of the launches that were sampled
     bool is_estimated; // from its operator's shapes, and not from the counters
 };
 

@@ -21,8 +21,8 @@ from ._lock import stopwatch_on
 from ._results import Kernel, Profile, Share
 from ._task import Task
 
-# The counters see about a twentieth of the time, so this many calls show them each part of one about twice.
-COUNTED_CALLS, MOST_COUNTED_S = 40, 2.0
+# The counters see about a thirtieth of the time, so this many calls show them each part of one about twice.
+COUNTED_CALLS, MOST_COUNTED_S = 60, 2.0
 
 
 @functools.cache

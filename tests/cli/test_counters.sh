@@ -63,7 +63,7 @@ test_a_chip_that_does_not_count_every_unit_is_not_said_to_wait() {
 
 test_without_the_privilege_the_profile_is_whole_and_says_so_once() {
     build_program
-    FAKE_CHIP=GH100 FAKE_FORBIDDEN=1 profile -- ./program 30 3
+    FAKE_CHIP=GH100 FAKE_FORBIDDEN=1 profile --whole -- ./program 30 3
     assert_equal "$(grep -c 'There are no counters.*NVreg_RestrictProfilingToAdminUsers=0' "$STDERR")" 1
     assert_equal "$(grep -c Warning "$STDERR")" 1
     assert_equal "$(grep -o '"method":"fake_kernel","kind":"kernel","calls":30' profile.json | wc -l)" 3

@@ -1,4 +1,4 @@
-// CUPTI takes about 20 times as long to read a sample as the GPU takes to make one, so the counters cannot run all the
+// CUPTI takes about 30 times as long to read a sample as the GPU takes to make one, so the counters cannot run all the
 // time. They run in windows of 4 ms: one after another while the GPU has work, each as soon as the last has been read.
 // In a loop those fall on all kernels, in proportion to their times. So that a kernel that runs only a few times is
 // seen too, its first launch waits for a window. That launch loads the kernel, and so counts as start-up anyway.

@@ -61,8 +61,11 @@ static struct use read_usage(const struct gt_usage *usage, double length_ns, dou
     double arithmetic = NAN;
     for (enum gt_counter unit = GT_COUNTER_ISSUE; unit <= GT_COUNTER_SPECIAL; unit++)
         arithmetic = fmax(arithmetic, rates[unit]);
-    const double bytes_ns = usage->is_estimated ? (double)NAN : length_ns;
-    return (struct use){.memory = rates[GT_COUNTER_MEMORY],
+    // A launch that is only a little longer or shorter than those sampled ran at another clock, and moved the same
+    // bytes.
+    const double same_work = fabs(log(length_ns / usage->length_ns)) < 0.2 ? usage->length_ns / length_ns : 1;
+    const double bytes_ns = usage->is_estimated ? (double)NAN : same_work * length_ns;
+    return (struct use){.memory = same_work * rates[GT_COUNTER_MEMORY],
                         .l2 = rates[GT_COUNTER_L2],
                         .l1 = rates[GT_COUNTER_L1] / context_share,
                         .tensor = rates[GT_COUNTER_TENSOR] / context_share,
