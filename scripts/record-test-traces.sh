@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Records the traces that tests/cli/test_recorded*.sh read. It needs a Hopper GPU, nvcc, PyTorch, CuPy, JAX and a
-# finished `make`. A trace holds the paths of the programs, so run it in a copy of the project at /gputime.
+# finished `make all test-programs`. A trace holds the paths of the programs, so run it in a copy of the project at /gputime.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/common.sh
@@ -26,6 +26,9 @@ record torch python3 tests/programs/pairs/with_torch.py --steps 20
 record cupy python3 tests/programs/pairs/with_cupy.py --steps 12
 record jax python3 tests/programs/pairs/with_jax.py --steps 100
 tar --directory "$work/traces" --owner 0 --group 0 --create --gzip --file tests/data/traces/h100.tar.gz .
+
+"$build/bin/gputime" profile --save "$work/bounds" -- "$build/tests/programs/bounds" 2>"$work/bounds.log"
+xz -9e --stdout "$work"/bounds/*.trace >tests/data/traces/bounds.trace.xz
 
 rm -r "${work:?}/traces" && mkdir "$work/traces"
 for loop in convolve generate compiled loader producer busy_host ranges green together; do

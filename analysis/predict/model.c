@@ -102,7 +102,8 @@ static struct estimate scale_of_unknown(const struct card_pair *pair, struct wor
     const struct paired_rate tensor = pair->rates[FIGURE_FP16];
     const double tensor_scale = work.type || tensor.used[TO] == FIGURE_FP32 ? (double)NAN : slowing_of(tensor);
     const double likely = work.likely ? slowing_of(pair->rates[work.likely]) : (double)NAN;
-    const double middle = likely > 0 ? likely : sqrt(scales[1] * scales[2]);
+    // What the counters leave unexplained is waiting, which goes by the clock and by how many multiprocessors wait.
+    const double middle = work.counted ? clock * busy : likely > 0 ? likely : sqrt(scales[1] * scales[2]);
     return (struct estimate){middle, fmin(fmin(scales[0], tensor_scale), middle) / margin,
                              fmax(fmax(scales[3], tensor_scale), middle) * margin};
 }
@@ -176,7 +177,7 @@ static struct prediction predict_kernel(const struct card_pair *pair, struct wor
         prediction.us.high = fmax(prediction.us.high, 1e6 * sqrt(work.l2_bytes * fmax(work.bytes, work.l2_bytes / 4)) /
                                                           memory_per_s(pair, TO, work));
     const bool is_explained = rest_us < measured_us / 4;
-    prediction.bound = is_explained ? bound_of(pair, work, to) : small_grid ? BOUND_SMALL_GRID : BOUND_UNKNOWN;
+    prediction.bound = is_explained ? bound_of(pair, work, to) : small_grid ? BOUND_SMALL_GRID : work.counted;
     return prediction;
 }
 

@@ -197,8 +197,9 @@ static void add_gpu(struct forecast *forecast, const char *name, const struct pr
     }
     for (EACH(piece, pieces.items, pieces.count)) communicates |= piece->communicates;
     if (has_unknown_work)
-        note_once(forecast, "Kernels with no known bound are guessed by their names, and widen the range. A trace of "
-                            "torch.profiler with record_shapes=True shows the work of many.");
+        note_once(forecast,
+                  "Kernels with no known bound are guessed by their names, and widen the range. The GPU's counters "
+                  "would show their work, and so would a trace of torch.profiler with record_shapes=True.");
     if (span && span->trace->is_imported)
         note_once(forecast, "torch.profiler slows the host, so without it a faster card may gain more than this.");
     if (communicates) note_once(forecast, "Communication with other GPUs keeps its time, as if their links stayed.");

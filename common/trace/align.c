@@ -7,7 +7,7 @@
 enum {
     NEAR_NS = 4000, // how far the shift is expected to move from one window to the next
     NEAR_STEP_NS = 250,
-    FAR_STEP_NS = 2000,
+    FAR_STEP_NS = 1000,
     EDGE_NS = 500,        // of a kernel's recorded time, in which no multiprocessor works yet, or any longer
     MOST_AT_ONCE = 64,    // pieces of work that are looked at for one sample
     FAILURE_SHARE = 25,   // a fit may leave one part in so many of the busy time unexplained
@@ -55,16 +55,18 @@ static int64_t search(const struct gt_window *window, int64_t middle_ns, int64_t
     return best_ns;
 }
 
-static bool fits(const struct gt_window *window, int64_t shift_ns) {
-    const struct fit fit = try_shift(window, shift_ns);
-    return fit.unexplained_ns <= fit.allowed_ns;
-}
-
+// Kernels that follow each other closely leave little to tell shifts apart. So unless a near shift fits almost exactly,
+// all are tried, and a far one wins if it fits much better.
 bool gt_align_window(const struct gt_window *window, int64_t *shift_ns) {
     int64_t found_ns = search(window, *shift_ns, NEAR_NS, NEAR_STEP_NS);
-    if (!fits(window, found_ns))
-        found_ns = search(window, search(window, *shift_ns, GT_MOST_SHIFT_NS, FAR_STEP_NS), NEAR_NS, NEAR_STEP_NS);
-    if (!fits(window, found_ns)) return false;
+    struct fit fit = try_shift(window, found_ns);
+    if (fit.unexplained_ns > fit.allowed_ns / 20) {
+        const int64_t far_ns =
+            search(window, search(window, *shift_ns, GT_MOST_SHIFT_NS, FAR_STEP_NS), FAR_STEP_NS, NEAR_STEP_NS);
+        const struct fit far = try_shift(window, far_ns);
+        if (far.unexplained_ns < fit.unexplained_ns / 3) found_ns = far_ns, fit = far;
+    }
+    if (fit.unexplained_ns > fit.allowed_ns) return false;
     *shift_ns = found_ns;
     return true;
 }

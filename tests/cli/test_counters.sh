@@ -76,4 +76,18 @@ test_no_counters_leaves_them_alone() {
     assert_not grep Warning "$STDERR"
 }
 
+test_a_trace_from_an_h100_gives_each_kernel_the_bound_that_it_is_named_for() {
+    xz -dc tests/data/traces/bounds.trace.xz >"$SCRATCH/bounds.trace"
+    cd "$SCRATCH"
+    profile --load bounds.trace --whole
+    assert_equal "$(tr '}' '\n' <profile.json | tr -d '\n' | sed 's/{"method"/\n/g' |
+        sed -nE 's/^:"([^"]*)".*"bound":"([^"]*)".*/\1=\2/p' | LC_ALL=C sort | xargs)" \
+        "arithmetic<double>=arithmetic arithmetic<float>=arithmetic cache_conflicts=cache latency_chase=latency \
+memory_copy=memory memory_strided=memory small_grid_chase=small-grid"
+    assert grep -qE '"bound":"memory","memory_bytes":53[4-9][0-9]{6},' profile.json # 2 × 268.4 MB
+    run gputime predict bounds.trace --whole --on h200
+    assert grep -qE '^  h200 .* 1\.[01][0-9]x  memory' "$STDOUT"
+    assert_not grep -E "unknown|no known bound" "$STDOUT"
+}
+
 run_tests

@@ -128,6 +128,18 @@ test_profiling_changes_no_kernel_graph_break_or_result_of_torch_compile() {
     assert_equal "$(grep -rhoE '^def triton_\w+' "$SCRATCH/traced" | sort -u)" "$kernels"
 }
 
+test_the_counters_give_each_kernel_the_bound_that_it_is_named_for() {
+    needs_tracer
+    run gputime profile --whole -- "$GT_BUILD/tests/programs/bounds"
+    assert_status 0
+    if grep -q "There are no counters" "$STDERR"; then skip "the counters are not allowed here"; fi
+    local row
+    for row in "memory_copy +memory.* 5[01][0-9] MiB" "memory_strided +memory.* 2[56][0-9] MiB" \
+        "cache_conflicts +cache" "arithmetic<float> +arithmetic" "small_grid_chase +small-grid"; do
+        assert grep -qE "$row" "$STDERR"
+    done
+}
+
 test_a_crash_keeps_what_was_recorded() {
     ulimit -c 0
     profile --whole -- planted crash 30

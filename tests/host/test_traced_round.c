@@ -92,6 +92,36 @@ static void each_sample_gives_a_device_time_and_the_median_one_a_profile(void **
     gt_result_free(&result);
 }
 
+// The counters saw 600 MB in a call after the samples, which feeds no clock.
+static void a_cases_stated_bytes_are_held_against_the_counters(void **state) {
+    (void)state;
+    const struct {
+        double bytes;
+        const char *words;
+    } cases[] = {{590e6, "as much as it needs"},
+                 {75e6, "8.0 times the bytes that it needs"},
+                 {2000e6, "check the case's `bytes`"}};
+    for (size_t i = 0; i < GT_COUNT(cases); i++) {
+        struct gt_result result = make_result();
+        result.cases->bytes = cases[i].bytes;
+        json_object_set_new(result.machine, "l2_bytes", json_integer(50000000));
+        for (int serialized = 0; serialized < 2; serialized++) {
+            struct sketch sketch;
+            const float rates[GT_COUNTERS] = {1, [GT_COUNTER_READ] = 30000, [GT_COUNTER_MEMORY] = 0.9F};
+            sketch_round(&sketch, 4);
+            if (serialized) sketch_launch(&sketch, "step", 700, 20);
+            if (serialized) sketch_samples(&sketch, &(struct sketched_use){705, 725, rates}, 1, 651, 800, 0);
+            end_round(&sketch);
+            attach(&result, &sketch, serialized);
+        }
+        assert_string_equal(text_at(result.cases->profile, "table/0/bound"), "memory");
+        assert_near(number_at(result.cases->profile, "table/0/memory_bytes"), 600e6, 1e6);
+        assert_mentions(text_at(result.cases->profile, "remarks/0"), cases[i].words);
+        assert_int_equal(gt_series_find(&result.cases->clocks, "device")->rounds->count, 3);
+        gt_result_free(&result);
+    }
+}
+
 static void a_shortened_run_gives_a_profile_and_no_device_time(void **state) {
     (void)state;
     struct gt_result result = make_result();
@@ -280,6 +310,7 @@ static void the_chrome_trace_has_an_arrow_from_launch_to_kernel(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_sample_gives_a_device_time_and_the_median_one_a_profile),
+        cmocka_unit_test(a_cases_stated_bytes_are_held_against_the_counters),
         cmocka_unit_test(a_shortened_run_gives_a_profile_and_no_device_time),
         cmocka_unit_test(device_counts_overlaps_once_and_gaps_not_at_all),
         cmocka_unit_test(incomplete_records_give_a_warning_and_no_time),

@@ -47,6 +47,14 @@ class PyTorch(OnGpu):
         cls.y = torch.empty_like(cls.x)
         cls.true_us = gputime.measure(functools.partial(torch.sin, cls.x, out=cls.y)).gated_us
 
+    def test_a_profile_says_what_bounds_a_kernel_and_that_it_moves_too_much(self):
+        profile = gputime.measure(lambda: self.x[::8].sum(), bytes=1 << 25, profile=True).profile
+        if any("There are no counters" in warning for warning in profile.warnings):
+            self.skipTest("the counters are not allowed here")
+        self.assertEqual(profile.kernels[0].bound, "memory")
+        self.assert_near(profile.kernels[0].memory_bytes, 1 << 28, 0.05)
+        self.assertRegex(str(profile), r"moves (7\.[6-9]|8\.[0-4]) times the bytes that it needs")
+
     def test_a_profile_says_whose_one_calls_time_is_and_leaves_no_cost_behind(self):
         model = torch.nn.Sequential(torch.nn.Linear(2048, 2048), torch.nn.Tanh()).cuda()
         batch, small = torch.randn(4096, 2048, device="cuda"), torch.ones(8, device="cuda")

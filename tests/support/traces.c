@@ -84,6 +84,21 @@ void sketch_wait(struct sketch *sketch, enum gt_wait_cause cause, double start_u
     sketch_record(sketch, GT_RECORD_WAIT, &wait.head, sizeof wait);
 }
 
+void sketch_samples(struct sketch *sketch, const struct sketched_use *uses, size_t count, double start_us,
+                    double end_us, double shift_us) {
+    for (int number = 0; start_us + 5 * number < end_us; number++) {
+        const double at_us = start_us + 5 * number;
+        struct gt_counters_record sample = {.start_ns = clock_ns(start_us + shift_us) + UINT64_C(5000) * number};
+        sample.end_ns = sample.start_ns + 5000;
+        for (const struct sketched_use *use = uses; use < uses + count; use++) {
+            const double overlap_us = fmin(use->end_us, at_us + 5) - fmax(use->start_us, at_us);
+            for (enum gt_counter i = 0; overlap_us > 0 && i < GT_COUNTERS; i++)
+                sample.values[i] += (float)(use->rates[i] * overlap_us * (gt_counts_bytes(i) ? 1e3 : 0.2));
+        }
+        sketch_record(sketch, GT_RECORD_COUNTERS, &sample.head, sizeof sample);
+    }
+}
+
 static void add_work(struct sketch *sketch, struct gt_work_record work, double start_us, double end_us) {
     work.start_ns = start_us < 0 ? 0 : clock_ns(start_us);
     work.end_ns = start_us < 0 ? 0 : clock_ns(end_us);

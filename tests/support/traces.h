@@ -36,6 +36,16 @@ void sketch_copy(struct sketch *sketch, enum gt_work_kind kind, uint64_t size_by
 // A call of 4 µs that launches a kernel, which starts 1 µs after the call has returned. Returns the kernel's end.
 double sketch_launch(struct sketch *sketch, const char *name, double call_us, double length_us);
 
+// Work that uses the card at steady rates: bytes a nanosecond and shares, by enum gt_counter.
+struct sketched_use {
+    double start_us, end_us;
+    const float *rates;
+};
+
+// A window of counter samples, one every 5 µs, as that work would make them. Their times are too high by `shift_us`.
+void sketch_samples(struct sketch *sketch, const struct sketched_use *uses, size_t count, double start_us,
+                    double end_us, double shift_us);
+
 // Each of these ends the sketch as it stands. The caller owns the result.
 void sketch_to_bytes(struct sketch *sketch);
 void sketch_to_file(struct sketch *sketch, const char *path);

@@ -1,5 +1,5 @@
 // CUPTI takes about 30 times as long to read a sample as the GPU takes to make one, so the counters cannot run all the
-// time. They run in windows of 4 ms: one after another while the GPU has work, each as soon as the last has been read.
+// time. They run in windows of 4 ms: one after another while the GPU has work, each soon after the last has been read.
 // In a loop those fall on all kernels, in proportion to their times. So that a kernel that runs only a few times is
 // seen too, its first launch waits for a window. That launch loads the kernel, and so counts as start-up anyway.
 #include "windows.h"
@@ -23,6 +23,7 @@ enum {
     // After so many windows a pause comes before each, which grows. Ten minutes then have about 500 windows.
     UNPAUSED_WINDOWS = 100,
     PAUSE_GROWTH_US = 6000,
+    MOST_JITTER_US = 40000, // without it the windows could keep step with a loop, and always see the same part
     MOST_FAILURES = 3, // in a row. A late stop overflows the GPU's buffer, and the counters must then be taken anew.
     KNOWN_SLOTS = 4096,
 };
@@ -78,6 +79,7 @@ static const char *take_window(bool *is_open) {
 static void *sample_in_windows(void *unused) {
     bool is_open = false;
     int windows = 0, failures = 0;
+    unsigned short seed[3] = {1, 2, 3};
     pthread_mutex_lock(&lock);
     while (!state.is_ending && !state.has_failed) {
         const bool is_wanted = is_enabled && has_work;
@@ -92,7 +94,8 @@ static void *sample_in_windows(void *unused) {
         if (state.has_failed) gt_output_event(GT_RECORD_NO_COUNTERS, failure, 0);
         if (failure) gt_sampling_close();
         is_open = !failure;
-        state.pause_us = gt_now_us() + PAUSE_GROWTH_US * (double)(++windows - UNPAUSED_WINDOWS);
+        state.pause_us =
+            gt_now_us() + PAUSE_GROWTH_US * fmax(++windows - UNPAUSED_WINDOWS, 0) + MOST_JITTER_US * erand48(seed);
         state.is_at_work = false;
         pthread_cond_broadcast(&changed);
     }

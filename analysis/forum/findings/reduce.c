@@ -28,6 +28,18 @@ static void say_traced_budget(struct claim_test *test) {
                   format_time(idle_us), format_time(wall_us));
 }
 
+// The counters are evidence only, since many hosts forbid them.
+static void say_what_counters_saw(struct claim_test *test) {
+    json_t *json = profile_of(gt_result_find(&test->run->result, forum_chain));
+    const struct profile profile = json ? profile_from_json(json) : (struct profile){0};
+    const struct use *use = profile.method_count ? &profile.methods->use : &unknown_use;
+    if (use->memory_bytes >= 0)
+        say_today(
+            test,
+            "By the GPU's counters its longest kernel uses %s of the memory's rate and %s of the multiprocessors.",
+            format_percent(use->memory), format_percent(use->busy));
+}
+
 // The gap is measured on the tuned chain, which has the same launches, memory and wait around short kernels. In the
 // 16-thread chain it is a small difference of two long times from different processes, and is lost in their noise.
 static void the_gap_is_memory_access(struct claim_test *test) {
@@ -43,6 +55,7 @@ static void the_gap_is_memory_access(struct claim_test *test) {
               "leaves %s.",
               show(format_time, chain_us), show(format_time, empty_us));
     say_traced_budget(test);
+    say_what_counters_saw(test);
     say_briefly(test, "%s; with no memory access, %s", brief(format_time, chain_us), format_time(empty_us.value));
 }
 

@@ -85,7 +85,8 @@ static void queue_work(struct replay_state *state, unsigned fixes, double tracer
         way_ns = work->call ? fmin(way_ns, QUEUEING_NS) : 0;
     else
         gap_ns = fmin(gap_ns, BACK_TO_BACK_NS);
-    if (fixes & FIX_PAGEABLE) way_ns = fmin(way_ns, QUEUEING_NS);
+    if (fixes & FIX_PAGEABLE || (work->call && work->call->loads && state->span->lines))
+        way_ns = fmin(way_ns, QUEUEING_NS);
     if (fixes & FIX_PAGEABLE) gap_ns = fmin(gap_ns, BACK_TO_BACK_NS);
     if (fixes & FIX_LAUNCHES) gap_ns = fmin(gap_ns, GRAPH_GAP_NS);
     if (fixes & REMOVING) way_ns = 0;
@@ -128,6 +129,7 @@ static void play_call(struct replay_state *state, const struct gt_trace_call *ca
     const bool waits = end_ns == call->end_ns && (call_waits(call) || call->kind == GT_CALL_FREE);
     double own_ns = untraced_ns((double)(end_ns - call->start_ns), tracer_ns);
     if (call->loads && span->lines) own_ns = fmax(own_ns - (double)span_idle_ns(span, call->start_ns, end_ns), 0);
+    if (call->loads && span->lines && call->work) own_ns = fmin(own_ns, QUEUEING_NS); // it may wait for the counters
     if (is_removed(span, call, fixes))
         state->host_ns += fixes & FIX_LAUNCHES && call->work ? GRAPH_NODE_NS : 0;
     else if (fixes & FIX_PAGEABLE && !(call->work && call->work->kind == GT_WORK_DOWNLOAD))

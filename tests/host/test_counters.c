@@ -1,0 +1,169 @@
+// From samples of the counters to each kernel's bytes and bound, on made-up timelines whose truth is known.
+#include "profile/profile.h"
+#include "support/traces.h"
+
+#include <math.h>
+#include <setjmp.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include <cmocka.h>
+
+struct kernel {
+    const char *name;
+    double length_us, gap_us; // the gap follows it, and is negative if the next kernel overlaps it
+    float rates[GT_COUNTERS]; // bytes a nanosecond, and shares
+};
+
+struct loop {
+    const struct kernel *kernels;
+    size_t count;
+    double shift_us;  // of the samples' clock
+    float other_busy; // what another process adds to every sample
+};
+
+enum {
+    STEPS = 40
+};
+
+// The samples lie wherever they fall, from before the first kernel to after the last.
+static json_t *profile_of(struct loop loop) {
+    static struct sketched_use uses[STEPS * 8];
+    struct sketch sketch;
+    sketch_begin(&sketch);
+    size_t count = 0;
+    double at_us = 1000;
+    for (; count < STEPS * loop.count; count++) {
+        const struct kernel *kernel = &loop.kernels[count % loop.count];
+        sketch.gpu_stream = 7 + count % 2;
+        sketch_call(&sketch, "cudaLaunchKernel", 900 + 0.1 * count, 900.05 + 0.1 * count);
+        sketch_kernel(&sketch, kernel->name, at_us, at_us + kernel->length_us);
+        uses[count] = (struct sketched_use){at_us, at_us + kernel->length_us, kernel->rates};
+        at_us += kernel->length_us + kernel->gap_us + 0.013 * (count % 7);
+    }
+    const float other[GT_COUNTERS] = {loop.other_busy};
+    uses[count++] = (struct sketched_use){0, 1e9, other};
+    sketch_samples(&sketch, uses, count, 500, at_us + 500, loop.shift_us);
+    sketch_event(&sketch, GT_RECORD_END, NULL, at_us + 1000, 0);
+    struct gt_trace trace = sketch_to_trace(&sketch);
+    json_t *process = part_to_process(&trace, &(struct scope){.whole = true});
+    gt_trace_free(&trace);
+    return process;
+}
+
+static const json_t *row_of(const json_t *process, const char *name) {
+    const json_t *table = json_at(process, "gpus/0/table");
+    for (size_t i = 0; i < json_array_size(table); i++)
+        if (strcmp(text_at(json_array_get(table, i), "method"), name) == 0) return json_array_get(table, i);
+    fail_msg("no row for %s", name);
+    return NULL;
+}
+
+static double between(double least, double most) {
+    return least + (most - least) * drand48();
+}
+
+static void bytes_are_recovered_whatever_the_neighbours_and_the_clocks_shift(void **state) {
+    (void)state;
+    srand48(32);
+    for (int trial = 0; trial < 40; trial++) {
+        struct kernel kernels[] = {{.name = "a"}, {.name = "b"}, {.name = "c"}, {.name = "d"}};
+        for (size_t i = 0; i < GT_COUNT(kernels); i++) {
+            kernels[i].length_us = between(12, 90);
+            kernels[i].gap_us = trial % 2 ? between(1, 2) : between(1, 40);
+            kernels[i].rates[GT_COUNTER_BUSY] = 1;
+            kernels[i].rates[GT_COUNTER_READ] = (float)exp(between(log(100), log(3000)));
+        }
+        const double shift_us = trial % 4 < 2 ? between(-3, 3) : between(-40, 40);
+        json_t *process = profile_of((struct loop){kernels, GT_COUNT(kernels), .shift_us = shift_us});
+        for (size_t i = 0; i < GT_COUNT(kernels); i++) {
+            const double bytes = 1e3 * kernels[i].length_us * kernels[i].rates[GT_COUNTER_READ];
+            assert_near(number_at(row_of(process, kernels[i].name), "memory_bytes"), bytes, 0.03 * bytes);
+        }
+        json_decref(process);
+    }
+}
+
+#define USES(...) .rates = {[GT_COUNTER_BUSY] = 1, [GT_COUNTER_READ] = 1000, __VA_ARGS__}
+
+static void a_short_kernel_has_figures_only_if_it_is_alone_or_repeats(void **state) {
+    (void)state;
+    const struct kernel crowded[] = {{"long", 50, 0.2, USES()}, {"short", 1.5, 0.2, USES()}};
+    const struct kernel alone[] = {{"long", 50, 12, USES()}, {"short", 1.5, 12, USES()}};
+    const struct loop loops[] = {{.kernels = crowded, 2}, {.kernels = alone, 2}, {.kernels = crowded + 1, 1}};
+    for (size_t i = 0; i < GT_COUNT(loops); i++) {
+        json_t *process = profile_of(loops[i]);
+        if (i == 0) assert_null(json_at(row_of(process, "short"), "memory_bytes"));
+        if (i > 0) assert_near(number_at(row_of(process, "short"), "memory_bytes"), 1.5e6, 0.05e6);
+        json_decref(process);
+    }
+}
+
+static void kernels_that_overlap_have_no_figures(void **state) {
+    (void)state;
+    const struct kernel kernels[] = {{"one", 50, -49, USES()}, {"other", 50, 5, USES()}, {"third", 50, 5, USES()}};
+    json_t *process = profile_of((struct loop){.kernels = kernels, 3});
+    assert_null(json_at(row_of(process, "one"), "memory_bytes"));
+    assert_null(json_at(row_of(process, "other"), "bound"));
+    assert_near(number_at(row_of(process, "third"), "memory_bytes"), 50e6, 1e6);
+    json_decref(process);
+}
+
+static void samples_that_show_other_work_are_left_out(void **state) {
+    (void)state;
+    const struct kernel kernel = {"own", 50, 50, USES()};
+    json_t *process = profile_of((struct loop){&kernel, 1, .other_busy = 0.5F});
+    assert_null(json_at(row_of(process, "own"), "memory_bytes"));
+    assert_mentions(text_at(process, "warnings/0"), "work that the trace lacks");
+    json_decref(process);
+}
+
+static void the_busiest_unit_is_the_bound_and_only_a_kernel_far_from_its_limit_has_room(void **state) {
+    (void)state;
+    const struct {
+        struct kernel kernel;
+        const char *diagnoses;
+        double gain_us; // for one call
+    } cases[] = {
+        {{"memory", 100, 1, USES([GT_COUNTER_MEMORY] = 0.9F, [GT_COUNTER_L2] = 0.95F)}, "", 0},
+        {{"memory", 100, 1, USES([GT_COUNTER_MEMORY] = 0.45F)}, "below-limit", 50},
+        {{"cache", 100, 1, USES([GT_COUNTER_MEMORY] = 0.09F, [GT_COUNTER_L1] = 0.98F)}, "below-limit", 90},
+        {{"tensor", 100, 1, USES([GT_COUNTER_TENSOR] = 0.48F, [GT_COUNTER_ISSUE] = 0.5F)}, "", 0},
+        {{"arithmetic", 100, 1, USES([GT_COUNTER_FP64] = 0.9F, [GT_COUNTER_L1] = 0.5F)}, "", 0},
+        {{"latency", 100, 1, USES([GT_COUNTER_MEMORY] = 0.3F)}, "below-limit", 66.7},
+        {{"latency", 100, 1, USES()}, "", 0}, // it only waits, as a spinning kernel does
+    };
+    for (size_t i = 0; i < GT_COUNT(cases); i++) {
+        json_t *process = profile_of((struct loop){.kernels = &cases[i].kernel, 1});
+        assert_string_equal(text_at(process, "gpus/0/table/0/bound"), cases[i].kernel.name);
+        assert_string_equal(diagnosis_ids(json_at(process, "gpus/0")), cases[i].diagnoses);
+        assert_near(number_at(process, "gpus/0/gain_us") / STEPS, cases[i].gain_us, 1);
+        if (i == 0) assert_mentions(text_at(process, "gpus/0/verdict"), "only less work would make it faster");
+        json_decref(process);
+    }
+}
+
+static void without_counters_only_a_tiny_grid_is_a_bound(void **state) {
+    (void)state;
+    for (uint32_t blocks = 4; blocks <= 400; blocks *= 100) {
+        struct sketch sketch;
+        sketch_begin(&sketch);
+        sketch.shape.grid[0] = blocks;
+        sketch_launch(&sketch, "work", 10, 100);
+        json_t *process = sketch_to_process(&sketch, 200);
+        assert_string_equal(text_at(process, "gpus/0/table/0/bound"), blocks == 4 ? "small-grid" : "");
+        json_decref(process);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(bytes_are_recovered_whatever_the_neighbours_and_the_clocks_shift),
+        cmocka_unit_test(a_short_kernel_has_figures_only_if_it_is_alone_or_repeats),
+        cmocka_unit_test(kernels_that_overlap_have_no_figures),
+        cmocka_unit_test(samples_that_show_other_work_are_left_out),
+        cmocka_unit_test(the_busiest_unit_is_the_bound_and_only_a_kernel_far_from_its_limit_has_room),
+        cmocka_unit_test(without_counters_only_a_tiny_grid_is_a_bound),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
