@@ -171,8 +171,7 @@ static __global__ void __launch_bounds__(THREADS, 1)
             __syncthreads();
         } while ((part += gridDim.x) < PARTS);
 
-        // The epoch before was recorded meanwhile, by a warp that had no points. If it was the last, this one is
-        // dropped.
+        // Meanwhile a warp with no points has recorded the epoch before. If that was the last, this one is dropped.
         if (is_finished(&progress)) break;
         const float gradient = sum_over_parts(exchange, epoch);
         weight += rprop_change(&rprop, gradient);
@@ -196,6 +195,6 @@ void launch_persistent_training(const struct network *n, struct exchange *exchan
                                 cudaStream_t stream) {
     void *arguments[] = {(void *)n, &exchange};
     GT_CUDA(cudaMemsetAsync(exchange, 0, sizeof *exchange, stream));
-    GT_CUDA(
-        cudaLaunchCooperativeKernel(train_persistently, min(PARTS, multiprocessors), THREADS, arguments, 0, stream));
+    GT_CUDA(cudaLaunchCooperativeKernel((const void *)train_persistently, min(PARTS, multiprocessors), THREADS,
+                                        arguments, 0, stream));
 }
