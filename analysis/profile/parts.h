@@ -35,10 +35,11 @@ void warn_of_lost_work(struct process_profile *process, const struct span *whole
 // Says why kernels have no figures from the counters, unless an earlier trace in `all` has the same reason.
 void warn_of_counters(struct process_profile *process, const struct gt_trace *trace, const struct gt_trace_set *all);
 
+// That sentence, for a trace that has a `counters_problem`.
+const char *describe_counters_problem(const struct gt_trace *trace);
+
 // The first call that reported a fault on the GPU, or NULL.
 const struct gt_trace_call *find_fault(const struct gt_trace *trace);
-
-#define NO_COUNTERS "There are no counters, which would say what bounds each kernel"
 
 #define REMARK(profile, ...) APPEND((profile)->remarks, (profile)->remark_count, phrase(__VA_ARGS__))
 #define WARN(process, ...) APPEND((process)->warnings, (process)->warning_count, phrase(__VA_ARGS__))

@@ -63,6 +63,7 @@ static int by_length(const void *left, const void *right) {
 
 // Holds the bytes that the case says it needs against those that its kernels moved. Some of those may be left over from
 // the kernel before, so a few megabytes prove nothing. Fewer than stated are no fault if L2 can hold the difference.
+// The stated bytes are not those of a case's shortened form.
 static void compare_bytes(struct profile *profile, const struct traced_case *traced) {
     const struct gt_case *entry = traced->entry;
     double moved = 0, counted_share = 0;
@@ -95,7 +96,7 @@ static bool make_profile(struct gt_case *entry, struct traced_case *traced) {
     if (!span.work_count) return true;
     struct profile profile = serialized ? profile_from_json(traced->entry->profile) : profile_sample(&span);
     if (serialized) add_serialized_times(&profile, &span);
-    if (serialized) compare_bytes(&profile, traced);
+    if (serialized && !(traced->flags & GT_PROFILE_BRIEFLY)) compare_bytes(&profile, traced);
     add_examples(&profile, traced->find_example);
     entry->profile = serialized ? json_deep_copy(traced->entry->profile) : json_object();
     return json_object_update(entry->profile, profile_to_json(profile)) == 0;
@@ -133,7 +134,7 @@ static bool read_trace(const struct gt_traced_round *round, const struct gt_trac
         if (!entry || !read_case(found, entry, &traced)) return false;
     }
     return !trace->counters_problem ||
-           gt_result_warn(found, NO_COUNTERS ": %s.", trace->names[trace->counters_problem]);
+           gt_result_warn(found, "%s", describe_counters_problem(trace));
 }
 
 bool read_traced_round(const struct gt_traced_round *round, const struct gt_result *so_far,

@@ -94,6 +94,12 @@ void warn_of_gaps(struct process_profile *process, const struct gt_trace *trace)
                       "its exit handlers or is still running, or the file could not grow.");
 }
 
+const char *describe_counters_problem(const struct gt_trace *trace) {
+    return phrase(trace->sample_count ? "The counters stopped early: %s."
+                                      : "There are no counters, which would say what bounds each kernel: %s.",
+                  trace->names[trace->counters_problem]);
+}
+
 void warn_of_counters(struct process_profile *process, const struct gt_trace *trace, const struct gt_trace_set *all) {
     for (EACH(profile, process->gpus, process->gpu_count))
         if (profile->shared) return;
@@ -107,5 +113,5 @@ void warn_of_counters(struct process_profile *process, const struct gt_trace *tr
     const char *problem = trace->names[trace->counters_problem];
     for (const struct gt_trace *other = all->items; other < all->items + all->count && other != trace; other++)
         if (other->counters_problem && same_text(other->names[other->counters_problem], problem)) return;
-    WARN(process, "%s: %s.", trace->sample_count ? "The counters stopped early" : NO_COUNTERS, problem);
+    WARN(process, "%s", describe_counters_problem(trace));
 }

@@ -1,12 +1,12 @@
 // Draws a chart as SVG, from the top down: title, legend, plot, axis. A row's name stands above its marks and not
 // beside them, so that a chart can be narrow.
+#include "render/labels.h"
 #include "render/scale.h"
 #include "render/svg.h"
 #include "result/doubts.h"
 
 #include <stdlib.h>
 
-#define VALUE_FONT ((struct font){"value", 13})
 #define DOUBT_FONT ((struct font){"doubt", 13})
 #define INSIDE_FONT ((struct font){"inside", 13})
 
@@ -290,7 +290,7 @@ static void draw_series(const struct canvas *canvas, const struct scale *x, cons
         const double at = place(x, mark->x);
         if (chart->scattered && series->dashed)
             draw_text(mark->label, FAINT_FONT, at - 10, place(y, mark->value.value), ANCHOR_END, at - 10, canvas->out);
-        else if (chart->scattered)
+        else if (chart->scattered && !chart->has_short_labels)
             draw_text(mark->label, VALUE_FONT, at + 9, place(y, mark->value.value) + 9, ANCHOR_START,
                       canvas->right - at - 9, canvas->out);
         if (series->dashed) continue;
@@ -330,6 +330,7 @@ static void draw_lines(struct canvas *canvas) {
                   canvas->out);
     }
     for (size_t i = 0; i < chart->series_count; i++) draw_series(canvas, &x, &y, i);
+    if (chart->has_short_labels) draw_short_labels(chart, &x, &y, canvas->out);
     canvas->y += height_px;
     draw_x_axis(canvas, &x);
 }

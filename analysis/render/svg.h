@@ -13,6 +13,7 @@ struct font {
     double size_px;
 };
 #define TITLE_FONT ((struct font){"title", 16})
+#define VALUE_FONT ((struct font){"value", 13})
 #define LABEL_FONT ((struct font){"label", 14})
 #define PLAIN_FONT ((struct font){"plain", 13})
 #define FAINT_FONT ((struct font){"faint", 13})

@@ -9,7 +9,6 @@ enum {
     NEAR_STEP_NS = 250,
     FAR_STEP_NS = 1000,
     EDGE_NS = 500,        // of a kernel's recorded time, in which no multiprocessor works yet, or any longer
-    MOST_AT_ONCE = 64,    // pieces of work that are looked at for one sample
     FAILURE_SHARE = 25,   // a fit may leave one part in so many of the busy time unexplained
     SHIFT_COST_SHARE = 50 // moving by so many nanoseconds must explain one more
 };
@@ -33,7 +32,7 @@ static struct fit try_shift(const struct gt_window *window, int64_t shift_ns) {
             const double overlap_ns = (double)gt_overlap_ns(work, start_ns, end_ns);
             work_ns += overlap_ns;
             if (!(busy_ns > 0) && work->kind == GT_WORK_KERNEL) fit.unexplained_ns += fmax(overlap_ns - EDGE_NS, 0);
-            if (busy_ns > 0 && k - first == MOST_AT_ONCE) break;
+            if (k - first >= GT_MOST_AT_ONCE && (busy_ns > 0 || work->start_ns < start_ns)) break;
         }
         fit.unexplained_ns += fmax(busy_ns - work_ns, 0);
         if (busy_ns > 0) fit.allowed_ns += fmin(work_ns, (double)(end_ns - start_ns)) / FAILURE_SHARE;

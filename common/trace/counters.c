@@ -152,6 +152,7 @@ static void split_sample(struct joining *joining, const struct gt_window *window
     for (size_t i = first; i < window->work_count && window->work[i]->start_ns < end_ns; i++) {
         const struct gt_trace_work *work = window->work[i];
         const int64_t length_ns = gt_overlap_ns(work, start_ns, end_ns);
+        if (i - first == GT_MOST_AT_ONCE) return;
         if (!length_ns) continue;
         if (work->start_ns < free_ns || count == MOST_PIECES) return;
         free_ns = work->end_ns;

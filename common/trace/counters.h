@@ -15,7 +15,8 @@ struct gt_window {
 };
 
 enum {
-    GT_MOST_SHIFT_NS = 400000
+    GT_MOST_SHIFT_NS = 400000,
+    GT_MOST_AT_ONCE = 64, // pieces of work that are looked at for one sample, so that the time stays linear
 };
 
 // Samples and kernels get their times in different ways, which can drift apart. This finds what to add to the samples'

@@ -11,7 +11,6 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -44,36 +43,25 @@ def _prepare(task: Task) -> None:
     wait_for_gpus()
 
 
-def _run_under_counters(task: Task) -> None:
-    _tracer().gt_tracer_count(True)
-    end_s = math.inf
-    for call in range(COUNTED_CALLS):
-        if call:
-            _prepare(task)
-        task.run()
-        wait_for_gpus()
-        end_s = min(end_s, time.monotonic() + MOST_COUNTED_S)
-        if time.monotonic() > end_s:
-            break
-
-
-def _run_once(task: Task) -> None:
-    task.run()
-    wait_for_gpus()
-
-
-def _trace(task: Task, run: Callable[[Task], None]) -> tuple[dict[str, Any], list[str]]:
-    """The profile of the busiest GPU, and the warnings."""
+def _trace(task: Task, most_calls: int, under_counters: bool) -> tuple[dict[str, Any], int]:
+    """The profile of the process, and the number of calls in it."""
     _prepare(task)
     problem = _tracer().gt_tracer_resume(os.fsencode(_folder().name))
     if problem:
         raise Error(f"profile=True cannot trace this process: {problem.decode(errors='replace')}")
+    calls, end_s = 0, math.inf
     try:
-        run(task)
+        _tracer().gt_tracer_count(under_counters)
+        while calls < most_calls and time.monotonic() < end_s:
+            if calls:
+                _prepare(task)
+            task.run()
+            wait_for_gpus()
+            calls += 1
+            end_s = min(end_s, time.monotonic() + MOST_COUNTED_S)  # the first call also waits for the counters
     finally:
         _tracer().gt_tracer_pause()
-    process = _analyse()
-    return max(process["gpus"], key=lambda one: one["work_us"], default={}), process["warnings"]
+    return _analyse(), calls
 
 
 def _analyse() -> dict[str, Any]:
@@ -91,18 +79,32 @@ def _kernel(row: dict[str, Any], counted: dict[str, Any]) -> Kernel:
     return Kernel(row["method"], row["calls"], row["calls"] * row["gpu_us"], bound, **figures)
 
 
-def profile_one_call(task: Task) -> Profile:
-    with stopwatch_on(-1):
-        gpu, warnings = _trace(task, _run_once)
-        counted, more_warnings = _trace(task, _run_under_counters)
-    by_symbol = {row["symbol"]: row for row in counted.get("table", ()) if row["kind"] == "kernel"}
-    work = (row for row in gpu.get("table", ()) if row["kind"] != "call")
+def _busiest_gpu(process: dict[str, Any]) -> dict[str, Any]:
+    return max(process["gpus"], key=lambda one: one["work_us"], default={})
+
+
+def combine(task: Task, timed: dict[str, Any], counted: dict[str, Any], counted_calls: int) -> Profile:
+    """Joins the profile of one call to that of further calls under the counters."""
+    gpu, counted_gpu = _busiest_gpu(timed), _busiest_gpu(counted)
+    work = [row for row in gpu.get("table", ()) if row["kind"] != "call"]
+    seen = [row for row in counted_gpu.get("table", ()) if row["kind"] == "kernel"]
+    # `before` ran between the counted calls, so the means of a kernel that it launched too are not the task's.
+    calls = {row.get("symbol"): counted_calls * row["calls"] for row in work}
+    own = {row["symbol"]: row for row in seen if not task.before or row["calls"] == calls.get(row["symbol"])}
+    diagnoses = counted_gpu.get("diagnoses", ()) if len(own) == len(seen) else ()
     return Profile(
-        kernels=tuple(_kernel(row, by_symbol.get(row.get("symbol"), {})) for row in work),
+        kernels=tuple(_kernel(row, own.get(row.get("symbol"), {})) for row in work),
         **{
             kind: tuple(Share(row["name"], row["calls"], row["gpu_us"]) for row in gpu.get(kind, ()))
             for kind in ("operators", "modules", "phases", "ranges")
         },
-        warnings=tuple(dict.fromkeys(warnings + more_warnings)),
+        warnings=tuple(dict.fromkeys(timed["warnings"] + counted["warnings"])),
         needed_bytes=(task.bytes if task.limit not in ("upload", "download") else None) or math.nan,
+        room="".join(found["evidence"] for found in diagnoses if found["id"] == "below-limit"),
     )
+
+
+def profile_one_call(task: Task) -> Profile:
+    with stopwatch_on(-1):
+        timed, _ = _trace(task, 1, under_counters=False)
+        return combine(task, timed, *_trace(task, COUNTED_CALLS, under_counters=True))

@@ -107,7 +107,7 @@ class Kernel(NamedTuple):
     busy_share: float  # of the multiprocessors
 
     def explain(self) -> str:
-        """What bounds it and how much room is left, or nothing without counters."""
+        """What bounds it and how near it is to a limit, or nothing without counters."""
         if math.isnan(self.busy_share):
             return ""
         share, unit = max(
@@ -116,7 +116,7 @@ class Kernel(NamedTuple):
             (self.arithmetic_share, "arithmetic units'"),
         )
         bound = f"has the bound `{self.bound}`, " if self.bound else ""
-        ending = ", so only less work would make it faster" if share >= LIMIT_SHARE else ""
+        ending = ", so only less work or a narrower type would make it faster" if share >= LIMIT_SHARE else ""
         moved = _scaled(self.memory_bytes, BYTE_UNITS)
         name = self.name.partition("<")[0]
         return f"{name} {bound}moves {moved} and reaches {min(share, 1):.0%} of the {unit} rate{ending}."
@@ -133,6 +133,7 @@ class Profile(_Shown):
     ranges: tuple[Share, ...]
     warnings: tuple[str, ...]
     needed_bytes: float  # what bytes= states, or NaN
+    room: str  # how long the kernels that are far below the card's limits would take near them, or nothing
 
     @property
     def memory_bytes(self) -> float:
@@ -164,7 +165,7 @@ class Profile(_Shown):
             sentences.append(
                 f"The call moves {self.memory_bytes / self.needed_bytes:.1f} times the bytes that it needs."
             )
-        return [*filter(None, sentences), *self.warnings]
+        return [*filter(None, [*sentences, self.room]), *self.warnings]
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

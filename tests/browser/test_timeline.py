@@ -5,6 +5,7 @@ name, times, operator and line are known.
 """
 
 import json
+import lzma
 import os
 import re
 import subprocess
@@ -31,6 +32,13 @@ UNEXPLAINED_COLUMNS = """[...document.querySelectorAll('th')].filter(title => {
     const terms = [...title.closest('.table').nextElementSibling.querySelectorAll('b')];
     return !terms.some(term => term.textContent === `${title.textContent}:`);
 }).map(title => title.textContent)"""
+
+INSPECT_ROOFLINE = f"""(() => {{
+    const all = (root, selector) => [...root.querySelectorAll(selector)], isShown = () => true;
+    {(ROOT / "tests/browser/charts.js").read_text()}
+    const chart = document.querySelector('svg[aria-label*=roofline]');
+    return [all(chart, 'text.value').map(text => text.textContent), [...inspectChart(chart, {{smallestPx: 8}})]];
+}})()"""
 
 # Presses "next" until the first bar comes round again. A bar is reached if it is then in view and wide enough to see,
 # and if pointing at its middle tells of the same bar, so that no other lies over it.
@@ -299,6 +307,17 @@ class TimelineTest(unittest.TestCase):
         self.open(ROOT / "tests/data/fuzz/torch_trace/training.json")
         self.assertRegex(self.text("main"), r"(?s)\nphase\t.*\noperator\t.*\nmodule\t.*\nrange\t")
         self.assertEqual(self.browser.value(UNEXPLAINED_COLUMNS), [])
+
+    def test_each_kernel_has_its_number_on_the_roofline_and_no_text_is_covered(self):
+        trace = self.folder / "bounds.trace"
+        trace.write_bytes(lzma.decompress((ROOT / "tests/data/traces/bounds.trace.xz").read_bytes()))
+        for screen in (DESKTOP, PHONE):
+            self.open(trace, "--whole", screen=screen)
+            numbers, complaints = self.browser.value(INSPECT_ROOFLINE)
+            self.assertEqual((numbers, complaints), (list("1234567"), []))
+            self.assertIn("7. arithmetic<double>", self.text("main"))
+            self.assertEqual(self.browser.value(UNEXPLAINED_COLUMNS), [])
+            self.assertLessEqual(self.browser.value("document.documentElement.scrollWidth"), screen["width"])
 
     def test_a_trace_without_lines_says_so(self):
         self.open(ROOT / "tests/data/traces/pytorch.trace")

@@ -6,20 +6,25 @@ source tests/support/fake_cupti.sh
 
 # ./program COUNT [PROCESSES] runs so many kernels of 200 µs, in one process after another.
 build_program() {
-    [[ -n $(find -L "$GT_CUDA_HOME" -maxdepth 4 -name cupti_pmsampling.h -print -quit 2>/dev/null) ]] ||
-        skip "this CUPTI has no PM sampling"
-    build_fake
-    cat >program.c <<'END'
-#include <stdlib.h>
-#include <sys/wait.h>
-#include <unistd.h>
-void fake_kernel_of(unsigned long length_ns);
+    build_own_program <<'END'
 int main(int argc, char **argv) {
     for (int others = argc > 2 ? atoi(argv[2]) - 1 : 0; others > 0 && fork(); others--) wait(NULL);
     for (int i = 0; i < atoi(argv[1]); i++) fake_kernel_of(200000);
 }
 END
-    cc -g program.c "$SCRATCH/libcuda.so" -o program
+}
+
+# ./program, from the functions on standard input.
+build_own_program() {
+    [[ -n $(find -L "$GT_CUDA_HOME" -maxdepth 4 -name cupti_pmsampling.h -print -quit 2>/dev/null) ]] ||
+        skip "this CUPTI has no PM sampling"
+    build_fake
+    {
+        printf '#include <%s.h>\n' dlfcn pthread signal stdio stdlib sys/wait time unistd
+        echo 'void fake_kernel_of(unsigned long length_ns);' 'extern _Thread_local const char *fake_name;'
+        cat
+    } >program.c
+    cc -g -pthread program.c "$SCRATCH/libcuda.so" -ldl -o program
     preload_sanitizer
 }
 
@@ -76,6 +81,79 @@ test_no_counters_leaves_them_alone() {
     assert_not grep Warning "$STDERR"
 }
 
+test_a_failed_reading_is_tried_again_and_three_in_a_row_end_the_counters() {
+    build_program
+    FAKE_CHIP=GH100 FAKE_FAILED_READS=1 profile --whole -- ./program 3000
+    assert_file_has profile.json '"memory_bytes"'
+    assert_not grep "no counters" "$STDERR"
+    FAKE_CHIP=GH100 FAKE_FAILED_READS=3 profile --whole -- ./program 6000
+    assert_stderr_has "There are no counters, which would say what bounds each kernel: cuptiPmSamplingDecodeData returned"
+    assert_file_has profile.json '"kind":"kernel","calls":6000'
+}
+
+# One thread is cancelled while its launch waits. The other's launch comes 1.5 s later.
+test_counters_that_hang_hold_all_threads_for_two_seconds_and_the_exit_for_one() {
+    build_own_program <<'END'
+static time_t now_ms(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+static void *launch_other(void *unused) {
+    fake_name = "other";
+    fake_kernel_of(200000);
+    return unused;
+}
+int main(void) {
+    const time_t start_ms = now_ms();
+    pthread_t other;
+    pthread_create(&other, NULL, launch_other, NULL);
+    usleep(1500000);
+    pthread_cancel(other);
+    fake_kernel_of(200000);
+    pthread_join(other, NULL);
+    return now_ms() - start_ms > 3000;
+}
+END
+    FAKE_CHIP=GH100 FAKE_OPEN_MS=60000 profile -- timeout 10 ./program
+    assert_stderr_matches 'ran for [23]\.[0-9]+ s'
+    assert_equal "$(grep -o '"kind":"kernel","calls":1,' profile.json | wc -l)" 2
+}
+
+test_a_fork_and_a_fatal_signal_during_a_slow_reading_leave_the_trace_whole() {
+    build_own_program <<'END'
+int main(void) {
+    for (int i = 0; i < 100; i++) fake_kernel_of(200000);
+    if (!fork()) exit(0);
+    wait(NULL);
+    raise(SIGTERM);
+}
+END
+    FAKE_CHIP=GH100 FAKE_READ_MS=60000 run gputime profile --whole --json profile.json -- timeout 10 ./program
+    assert_status 143
+    assert_file_has profile.json '"kind":"kernel","calls":100,'
+    assert_not grep "stops short" "$STDERR"
+}
+
+# As Python does it. The first reading outlasts the pause, so the thread is still there when the second trace starts.
+test_a_trace_that_follows_a_slow_reading_has_counters_too() {
+    build_own_program <<'END'
+int main(void) {
+    void *tracer = dlopen(getenv("CUDA_INJECTION64_PATH"), RTLD_NOW);
+    for (int trace = 0; trace < 2; trace++) {
+        if (((char *(*)(char *))dlsym(tracer, "gt_tracer_resume"))("traces")) return 1;
+        ((void (*)(_Bool))dlsym(tracer, "gt_tracer_count"))(1);
+        for (int i = 0; i < 3; i++) fake_kernel_of(200000);
+        ((void (*)(void))dlsym(tracer, "gt_tracer_pause"))();
+    }
+}
+END
+    mkdir traces
+    assert env FAKE_CHIP=GH100 FAKE_READ_MS=1200 CUDA_INJECTION64_PATH="$GT_BUILD/lib/libgputime-trace.so" ./program
+    profile --load traces --whole
+    assert grep -qE '"memory_bytes":(199|200)[0-9]{6},' profile.json
+}
+
 test_a_trace_from_an_h100_gives_each_kernel_the_bound_that_it_is_named_for() {
     xz -dc tests/data/traces/bounds.trace.xz >"$SCRATCH/bounds.trace"
     cd "$SCRATCH"
@@ -88,6 +166,8 @@ memory_copy=memory memory_strided=memory small_grid_chase=small-grid"
     run gputime predict bounds.trace --whole --on h200
     assert grep -qE '^  h200 .* 1\.[01][0-9]x  memory' "$STDOUT"
     assert_not grep -E "unknown|no known bound" "$STDOUT"
+    profile --load bounds.trace --whole --against profile.json
+    assert_stderr_has "held up by L1 and shared memory. At best it would take 3.00 µs"
 }
 
 run_tests

@@ -135,6 +135,27 @@ test_shapes_give_a_traced_kernel_its_bound() {
     assert_predicted view.json h200 1400 1550 unknown
 }
 
+# Three tensors of 2 GB in 2 ms are 90% of an H100's 3.35 TB/s. Shapes give no bytes, and here no place on the roofline.
+test_shapes_give_a_profile_estimates_of_the_shares() {
+    cd "$SCRATCH"
+    torch_trace add.json '[[500000000], [500000000]]'
+    run gputime profile --load add.json --json add.profile --html add.html
+    assert_stderr_matches 'vectorized_elementwise_kernel +memory, at the limit +90%$'
+    assert_stderr_has "estimated from the operators' shapes"
+    assert_file_has add.profile '"bound":"memory","estimated":true,"memory_bytes":null'
+    assert_file_has add.html "What bounds the kernels"
+    assert_not grep -q "on the card.*roofline" add.html
+    torch_trace view.json '[[5000000000], [500000000]]'
+    torch_trace cached.json '[[1000], [1000]]'
+    sed 's/NVIDIA H100 80GB HBM3/A card that nobody knows/' add.json >unknown.json
+    local trace
+    for trace in view cached unknown; do
+        run gputime profile --load "$trace.json"
+        assert_status 0
+        assert_not grep "bound by  " "$STDERR"
+    done
+}
+
 test_the_script_for_products_fits_one_half_and_counts_the_other() {
     install_copy_with_cards
     # The made-up A100 takes 1.5 times as long as the catalogue's would.

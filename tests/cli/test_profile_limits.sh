@@ -121,6 +121,17 @@ test_an_untraced_process_counts_only_if_it_works() {
     assert_stderr_has "Another process was on this GPU"
 }
 
+# The link's record is the last of a trace, and ends with the rate.
+test_a_trace_has_the_links_rate_if_nvml_gives_it() {
+    build_program
+    FAKE_PCIE=4 profile --save known -- ./program 40 10000000
+    assert_times 10000
+    assert_equal "$(tail -c 8 known/*.trace | od -An -td8 | xargs)" 16000000000 # 8 lanes of 2 GB/s
+    profile --save unknown -- ./program 40 10000000
+    assert_times 10000
+    assert_equal "$(tail -c 8 unknown/*.trace | od -An -td8 | xargs)" 0 # the count of the trace's end
+}
+
 test_a_saved_profile_knows_how_much_memory_the_program_held() {
     build_program
     FAKE_USERS=9 FAKE_HELD_GIB=30 profile --save saved -- ./program 40 10000000

@@ -10,6 +10,11 @@ test_on_the_hosts_clocks() {
     assert_unit_tests_pass test_host
 }
 
+test_a_profile_with_counters() {
+    needs_python
+    assert_unit_tests_pass test_profile
+}
+
 test_on_a_fake_gpu() {
     needs_python
     needs_toolkit

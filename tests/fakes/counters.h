@@ -1,7 +1,8 @@
 // The part of tests/fakes/cupti.c that stands in for PM sampling. Building the set of metrics needs no GPU, and is left
 // to the real CUPTI. FAKE_CHIP names the chip, and without it there are no counters. FAKE_FORBIDDEN keeps them from
 // this user. A kernel reads 1000 bytes a nanosecond, which is 30% of the memory's rate, and uses 5% of every other
-// unit.
+// unit. FAKE_OPEN_MS and FAKE_READ_MS make taking the counters and the first reading of samples slow, and the first
+// FAKE_FAILED_READS readings fail.
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
@@ -20,6 +21,14 @@ static void note_kernel(uint32_t number, uint64_t start_ns, uint64_t end_ns) {
     kernels[number % KEPT_KERNELS].end_ns = end_ns;
 }
 
+static long setting(const char *name) {
+    return getenv(name) ? strtol(getenv(name), NULL, 10) : 0;
+}
+
+static void sleep_ms(long length_ms) {
+    nanosleep(&(struct timespec){length_ms / 1000, length_ms % 1000 * 1000000}, NULL);
+}
+
 CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *deviceId) {
     (void)context;
     *deviceId = 0;
@@ -36,6 +45,7 @@ CUptiResult cuptiDeviceGetChipName(CUpti_Device_GetChipName_Params *pParams) {
 }
 
 CUptiResult cuptiPmSamplingEnable(CUpti_PmSampling_Enable_Params *pParams) {
+    sleep_ms(setting("FAKE_OPEN_MS"));
     pParams->pPmSamplingObject = (CUpti_PmSampling_Object *)kernels;
     return getenv("FAKE_FORBIDDEN") ? CUPTI_ERROR_INSUFFICIENT_PRIVILEGES : CUPTI_SUCCESS;
 }
@@ -80,8 +90,9 @@ CUptiResult cuptiPmSamplingCounterDataImageInitialize(CUpti_PmSampling_CounterDa
 // It is slow, as the real one is.
 CUptiResult cuptiPmSamplingDecodeData(CUpti_PmSampling_DecodeData_Params *pParams) {
     (void)pParams;
-    nanosleep(&(struct timespec){.tv_nsec = 30000000}, NULL);
-    return CUPTI_SUCCESS;
+    static long reads;
+    sleep_ms(30 + (reads ? 0 : setting("FAKE_READ_MS")));
+    return reads++ < setting("FAKE_FAILED_READS") ? CUPTI_ERROR_OUT_OF_MEMORY : CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiPmSamplingGetCounterDataInfo(CUpti_PmSampling_GetCounterDataInfo_Params *pParams) {

@@ -23,6 +23,7 @@ static uint8_t *records;
 static size_t room_bytes, record_count;
 static _Atomic uint32_t launches;
 static uint32_t runtime_is_watched, driver_is_watched;
+_Thread_local const char *fake_name = "fake_kernel"; // of the kernels that this thread launches
 
 #if __has_include(<cupti_pmsampling.h>)
 #include "counters.h"
@@ -131,7 +132,7 @@ static void launch(uint64_t length_ns) {
     cudaError_t status = cudaSuccess;
     CUpti_CallbackData call = {.callbackSite = CUPTI_API_ENTER,
                                .functionReturnValue = &status,
-                               .symbolName = "fake_kernel",
+                               .symbolName = fake_name,
                                .correlationId = ++launches};
     if (runtime_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &call);
     if (driver_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_DRIVER_API, DRIVER_LAUNCH, &call);
@@ -143,7 +144,7 @@ static void launch(uint64_t length_ns) {
     if (driver_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_DRIVER_API, DRIVER_LAUNCH, &call);
     if (runtime_is_watched) watch_call(NULL, CUPTI_CB_DOMAIN_RUNTIME_API, LAUNCH, &call);
     add_record((CUpti_ActivityKernel9){.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                       .name = "fake_kernel",
+                                       .name = fake_name,
                                        .start = end_ns - 1,
                                        .end = end_ns - 1 + length_ns,
                                        .correlationId = call.correlationId});

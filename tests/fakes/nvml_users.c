@@ -1,12 +1,13 @@
 // A libnvidia-ml.so.1 with one GPU, whose UUID is that of tests/fakes/cupti.c. Each digit of FAKE_USERS is a process on
 // it, and tells how busy that is, in tens of percent. With FAKE_ONE_PID they all have one id, as in some containers.
-// Each holds FAKE_HELD_GIB of memory.
+// Each holds FAKE_HELD_GIB of memory. Its link has 8 lanes of the generation FAKE_PCIE, if that is set.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    SUCCESS = 0
+    SUCCESS = 0,
+    NOT_SUPPORTED = 3,
 };
 
 struct process {
@@ -48,6 +49,19 @@ int nvmlDeviceGetHandleByIndex_v2(unsigned index, void **device) {
 int nvmlDeviceGetUUID(void *device, char *uuid, unsigned size_bytes) {
     (void)device;
     snprintf(uuid, size_bytes, "GPU-30313233-3435-3637-3839-616263646566"); // "0123456789abcdef"
+    return SUCCESS;
+}
+
+int nvmlDeviceGetMaxPcieLinkGeneration(void *device, unsigned *generation) {
+    (void)device;
+    const char *digit = getenv("FAKE_PCIE");
+    *generation = digit ? (unsigned)(*digit - '0') : 5;
+    return digit ? SUCCESS : NOT_SUPPORTED;
+}
+
+int nvmlDeviceGetMaxPcieLinkWidth(void *device, unsigned *lanes) {
+    (void)device;
+    *lanes = 8;
     return SUCCESS;
 }
 

@@ -1,5 +1,7 @@
 // From samples of the counters to each kernel's bytes and bound, on made-up timelines whose truth is known.
-#include "profile/profile.h"
+#include "base/clock.h"
+#include "profile/json.h"
+#include "profile/output/print.h"
 #include "support/traces.h"
 
 #include <math.h>
@@ -109,6 +111,36 @@ static void kernels_that_overlap_have_no_figures(void **state) {
     json_decref(process);
 }
 
+static void the_table_names_a_large_kernel_that_has_no_figures_and_reads_back_whole(void **state) {
+    (void)state;
+    const struct kernel kernels[] = {{"one", 50, -49, USES()}, {"other", 50, 5, USES()}, {"third", 50, 5, USES()}};
+    json_t *process = profile_of((struct loop){.kernels = kernels, 3});
+    const struct profile profile = profile_from_json(json_array_get(json_object_get(process, "gpus"), 0));
+    assert_true(json_equal(json_at(profile_to_json(profile), "table"), json_at(process, "gpus/0/table")));
+    char text[2000] = "";
+    struct page page = {.out = fmemopen(text, sizeof text, "w")};
+    print_uses(&page, &profile, false);
+    fclose(page.out);
+    assert_mentions(text, "too little of it alone: one; other.");
+    json_decref(process);
+}
+
+// One kernel lasts throughout, so that no sample can skip the many short ones that have ended.
+static void many_kernels_beside_a_long_one_take_linear_time(void **state) {
+    (void)state;
+    struct sketch sketch;
+    sketch_begin(&sketch);
+    sketch_kernel(&sketch, "long", 1, 20000);
+    sketch.gpu_stream = 8;
+    for (int i = 0; i < 30000; i++) sketch_kernel(&sketch, "short", 2 + 0.01 * i, 2.005 + 0.01 * i);
+    sketch_samples(&sketch, NULL, 0, 400, 3000, 0);
+    const double start_us = gt_read_clock_us(CLOCK_PROCESS_CPUTIME_ID);
+    struct gt_trace trace = sketch_to_trace(&sketch);
+    assert_true(gt_read_clock_us(CLOCK_PROCESS_CPUTIME_ID) - start_us < 10e6); // looking at them all takes a minute
+    assert_int_equal(trace.unfit_windows, 1);
+    gt_trace_free(&trace);
+}
+
 static void samples_that_show_other_work_are_left_out(void **state) {
     (void)state;
     const struct kernel kernel = {"own", 50, 50, USES()};
@@ -138,7 +170,7 @@ static void the_busiest_unit_is_the_bound_and_only_a_kernel_far_from_its_limit_h
         assert_string_equal(text_at(process, "gpus/0/table/0/bound"), cases[i].kernel.name);
         assert_string_equal(diagnosis_ids(json_at(process, "gpus/0")), cases[i].diagnoses);
         assert_near(number_at(process, "gpus/0/gain_us") / STEPS, cases[i].gain_us, 1);
-        if (i == 0) assert_mentions(text_at(process, "gpus/0/verdict"), "only less work would make it faster");
+        if (i == 0) assert_mentions(text_at(process, "gpus/0/verdict"), "only less work or a narrower type would");
         json_decref(process);
     }
 }
@@ -161,6 +193,8 @@ int main(void) {
         cmocka_unit_test(bytes_are_recovered_whatever_the_neighbours_and_the_clocks_shift),
         cmocka_unit_test(a_short_kernel_has_figures_only_if_it_is_alone_or_repeats),
         cmocka_unit_test(kernels_that_overlap_have_no_figures),
+        cmocka_unit_test(the_table_names_a_large_kernel_that_has_no_figures_and_reads_back_whole),
+        cmocka_unit_test(many_kernels_beside_a_long_one_take_linear_time),
         cmocka_unit_test(samples_that_show_other_work_are_left_out),
         cmocka_unit_test(the_busiest_unit_is_the_bound_and_only_a_kernel_far_from_its_limit_has_room),
         cmocka_unit_test(without_counters_only_a_tiny_grid_is_a_bound),

@@ -218,6 +218,24 @@ static void gated_stands_in_for_device_except_where_the_profiler_is_the_point(vo
     assert_outcome("4a", FINDING_NOT_MEASURED, "needs the tracer");
 }
 
+static void the_counters_are_evidence_for_4a_and_do_not_decide_it(void **state) {
+    (void)state;
+    for (int has_counters = 0; has_counters < 2; has_counters++) {
+        struct run run = made_up_suite(5, NULL, 0);
+        json_t *row = json_pack("{s:s,s:s,s:s}", "method", "sum", "kind", "kernel", "bound", "small-grid");
+        if (has_counters)
+            json_object_update_new(
+                row, json_pack("{s:i,s:f,s:f}", "memory_bytes", 4096, "memory_share", 0.95, "busy_share", 0.008));
+        gt_result_find(&run.result, "reduce/chain/threads-16/n=4096")->profile = json_pack("{s:[o]}", "table", row);
+        evaluate(&run, 1, 0);
+        assert_outcome("4a", FINDING_DOES_NOT_HOLD, "");
+        if (has_counters)
+            assert_has(finding("4a")->today, "uses 95% of the memory's rate and 0.8% of the multiprocessors");
+        else
+            assert_null(strstr(finding("4a")->today, "counters"));
+    }
+}
+
 static void a_case_that_did_not_run_gives_its_reason(void **state) {
     (void)state;
     struct run run = made_up_suite(5, CHANGES(TO("training/fixed/zero-copy", "wall", NAN),
@@ -350,6 +368,7 @@ int main(void) {
         cmocka_unit_test(one_round_decides_nothing),
         cmocka_unit_test(an_interval_across_the_limit_is_unclear),
         cmocka_unit_test(gated_stands_in_for_device_except_where_the_profiler_is_the_point),
+        cmocka_unit_test(the_counters_are_evidence_for_4a_and_do_not_decide_it),
         cmocka_unit_test(a_case_that_did_not_run_gives_its_reason),
         cmocka_unit_test(runs_that_measured_nothing_say_so),
         cmocka_unit_test(the_figures_are_the_runs_own),

@@ -1,4 +1,5 @@
 // The model that predicts work on another card, the work that operators' shapes give, and the replay of a program.
+#include "predict/cases.h"
 #include "predict/kernels.h"
 #include "predict/programs.h"
 #include "support/traces.h"
@@ -185,6 +186,37 @@ static void shapes_that_do_not_show_the_work_give_none(void **state) {
     assert_near(work_of_operator("aten::mm", "[[8, 8], [8, 8]]", "[new, new]", "sgemm").bytes, 0, 0);
 }
 
+// ---- Cases ----
+
+// A case of 1 ms that states 0.2 GB, on a card with twice the memory's rate. Its profile has one kernel.
+static struct outlook predict_counted_case(double kernel_us, double memory_bytes) {
+    struct gt_result result;
+    assert_true(gt_result_init(&result));
+    const struct gt_case *cases[] = {gt_result_add_case(&result, "demo/gather/plain")};
+    assert_true(gt_series_add_round(&result.cases->clocks, GT_CLOCK_GATED, &(double){1000}, 1));
+    result.cases->bytes = 0.2e9;
+    result.cases->profile =
+        json_pack("{s:[{s:s,s:s,s:f,s:s,s:f,s:i,s:f,s:f,s:i,s:f}]}", "table", "method", "gather", "kind", "kernel",
+                  "gpu_us", kernel_us, "bound", "memory", "memory_bytes", memory_bytes, "written_bytes", 0,
+                  "memory_share", 0.9, "l2_share", 0.4, "tensor_share", 0, "arithmetic_share", 0.02);
+    struct known_card *faster = CARD([FIGURE_READ] = 4e12);
+    struct forecast forecast = {.from = CARD(0), .cards = {&faster, 1}};
+    forecast_cases(&forecast, (struct selection){.items = cases, .count = 1}, true);
+    gt_result_free(&result);
+    assert_int_equal(forecast.subject_count, 1);
+    return forecast.subjects->outlooks[0];
+}
+
+static void a_case_of_one_kernel_does_the_work_that_its_counters_show(void **state) {
+    (void)state;
+    const struct outlook counted = predict_counted_case(1000, 1.95e9);
+    assert_near(counted.us.value, 500, 15);
+    assert_int_equal(counted.bound, BOUND_MEMORY);
+    // The stated bytes explain a tenth of the time. They count if there are other kernels, or if L2 served the data.
+    assert_int_equal(predict_counted_case(500, 1.95e9).bound, BOUND_UNKNOWN);
+    assert_int_equal(predict_counted_case(1000, 0.01e9).bound, BOUND_UNKNOWN);
+}
+
 // ---- Programs ----
 
 // A loop of copies within the card that take 1 ms each. The host asks for one every `period_us`, and waits at the end.
@@ -238,6 +270,7 @@ int main(void) {
         cmocka_unit_test(any_work_on_the_catalogues_cards_keeps_the_models_laws),
         cmocka_unit_test(shapes_give_an_operators_work),
         cmocka_unit_test(shapes_that_do_not_show_the_work_give_none),
+        cmocka_unit_test(a_case_of_one_kernel_does_the_work_that_its_counters_show),
         cmocka_unit_test(a_program_gains_until_the_host_sets_the_pace),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

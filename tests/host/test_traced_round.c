@@ -98,9 +98,11 @@ static void a_cases_stated_bytes_are_held_against_the_counters(void **state) {
     const struct {
         double bytes;
         const char *words;
-    } cases[] = {{590e6, "as much as it needs"},
-                 {75e6, "8.0 times the bytes that it needs"},
-                 {2000e6, "check the case's `bytes`"}};
+        int flags;
+    } cases[] = {{590e6, "as much as it needs", 0},
+                 {75e6, "8.0 times the bytes that it needs", 0},
+                 {2000e6, "check the case's `bytes`", 0},
+                 {2000e6, "", GT_PROFILE_BRIEFLY}}; // the trace holds only a part of the work
     for (size_t i = 0; i < GT_COUNT(cases); i++) {
         struct gt_result result = make_result();
         result.cases->bytes = cases[i].bytes;
@@ -112,12 +114,15 @@ static void a_cases_stated_bytes_are_held_against_the_counters(void **state) {
             if (serialized) sketch_launch(&sketch, "step", 700, 20);
             if (serialized) sketch_samples(&sketch, &(struct sketched_use){705, 725, rates}, 1, 651, 800, 0);
             end_round(&sketch);
-            attach(&result, &sketch, serialized);
+            attach_to(&result, &sketch, serialized, GT_PROFILE | cases[i].flags);
         }
         assert_string_equal(text_at(result.cases->profile, "table/0/bound"), "memory");
         assert_near(number_at(result.cases->profile, "table/0/memory_bytes"), 600e6, 1e6);
         assert_mentions(text_at(result.cases->profile, "remarks/0"), cases[i].words);
-        assert_int_equal(gt_series_find(&result.cases->clocks, "device")->rounds->count, 3);
+        if (cases[i].flags)
+            assert_null(json_at(result.cases->profile, "remarks/0"));
+        else
+            assert_int_equal(gt_series_find(&result.cases->clocks, "device")->rounds->count, 3);
         gt_result_free(&result);
     }
 }

@@ -35,17 +35,23 @@ static _Atomic uintptr_t known[KNOWN_SLOTS]; // the addresses and the numbers of
 static pid_t process;
 
 static struct state {
-    bool has_thread, is_ending, has_failed;
+    bool has_thread, has_failed;
+    bool was_allowed; // the counters have run at least once, so a failure may pass
     bool is_at_work; // the thread is between asking for a window and having read it
     uint32_t device;
     int waiting;                // launches that wait for a window
     double closes_us, pause_us; // when the open window ends, or 0; and when the next one may start
-    double held_us;
+    double held_us, hold_start_us; // how long launches have waited before, and since when those that wait now
+    double ends_us;                // until when the program waits for the thread to end, or 0 if it is not to end
 } state;
 
+// A thread that was cancelled in this wait would end with the lock held.
 static void wait_until(double moment_us) {
     const long long ns = (long long)(1e3 * (gt_read_clock_us(CLOCK_REALTIME) + fmin(moment_us - gt_now_us(), 1e9)));
+    int earlier;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &earlier);
     pthread_cond_timedwait(&changed, &lock, &(struct timespec){ns / 1000000000, ns % 1000000000});
+    pthread_setcancelstate(earlier, &earlier);
 }
 
 // ---- The thread ----
@@ -63,6 +69,7 @@ static const char *take_window(bool *is_open) {
     if (failure) return failure;
 
     has_work = false;
+    state.was_allowed = true;
     state.closes_us = gt_now_us() + WINDOW_US;
     pthread_cond_broadcast(&changed);
     while (is_enabled && gt_now_us() < state.closes_us) wait_until(state.closes_us);
@@ -81,8 +88,8 @@ static void *sample_in_windows(void *unused) {
     int windows = 0, failures = 0;
     unsigned short seed[3] = {1, 2, 3};
     pthread_mutex_lock(&lock);
-    while (!state.is_ending && !state.has_failed) {
-        const bool is_wanted = is_enabled && has_work;
+    while (!state.ends_us && !state.has_failed) {
+        const bool is_wanted = is_enabled && (has_work || state.waiting);
         if (!is_wanted || (!state.waiting && gt_now_us() < state.pause_us)) {
             wait_until(is_wanted ? state.pause_us : (double)INFINITY);
             continue;
@@ -90,7 +97,7 @@ static void *sample_in_windows(void *unused) {
         state.is_at_work = true;
         const char *failure = take_window(&is_open);
         failures = failure ? failures + 1 : 0;
-        state.has_failed = failure && (!windows || failures == MOST_FAILURES);
+        state.has_failed = failure && (!state.was_allowed || failures == MOST_FAILURES);
         if (state.has_failed) gt_output_event(GT_RECORD_NO_COUNTERS, failure, 0);
         if (failure) gt_sampling_close();
         is_open = !failure;
@@ -102,7 +109,7 @@ static void *sample_in_windows(void *unused) {
     pthread_mutex_unlock(&lock);
     gt_sampling_close();
     pthread_mutex_lock(&lock);
-    state.has_thread = false;
+    state.has_thread = has_work = false;
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
     return unused;
@@ -124,7 +131,7 @@ static bool add_known(uintptr_t key) {
 // The counters are those of the GPU that gets the first launch.
 static void wake_thread(CUcontext context) {
     has_work = true;
-    if (!state.has_thread && !state.has_failed && !state.is_ending &&
+    if (!state.has_thread && !state.has_failed && !state.ends_us &&
         cuptiGetDeviceId(context, &state.device) == CUPTI_SUCCESS) {
         process = getpid();
         state.has_thread = gt_start_thread(sample_in_windows);
@@ -133,15 +140,12 @@ static void wake_thread(CUcontext context) {
 }
 
 static void await_window(void) {
-    const double start_us = gt_now_us(), limit_us = start_us + MOST_HELD_US - state.held_us;
-    state.waiting++;
+    if (!state.waiting++) state.hold_start_us = gt_now_us();
+    const double limit_us = state.hold_start_us + MOST_HELD_US - state.held_us;
     while (state.has_thread && !state.has_failed && is_enabled && gt_now_us() < limit_us &&
-           state.closes_us - gt_now_us() < LEAST_LEFT_US) {
-        has_work = true;
+           state.closes_us - gt_now_us() < LEAST_LEFT_US)
         wait_until(limit_us);
-    }
-    state.waiting--;
-    state.held_us += gt_now_us() - start_us;
+    if (!--state.waiting) state.held_us += gt_now_us() - state.hold_start_us;
 }
 
 // Loading a kernel can outlast a window, so the launch waits again as it leaves, for the launches that follow.
@@ -160,8 +164,8 @@ void gt_windows_note_launch(const CUpti_CallbackData *call, const char *kernel) 
 void gt_windows_enable(bool on) {
     pthread_mutex_lock(&lock);
     for (size_t i = 0; on && i < KNOWN_SLOTS; i++) known[i] = 0;
-    if (on) state.held_us = state.pause_us = 0;
-    if (on && !state.has_thread) state.is_ending = state.has_failed = false;
+    if (on) state.held_us = state.pause_us = state.ends_us = 0;
+    if (on && !state.has_thread) state.has_failed = false;
     is_enabled = on;
     has_work = false;
     pthread_cond_broadcast(&changed);
@@ -174,9 +178,8 @@ void gt_windows_end(void) {
     is_enabled = false;
     if (process != getpid()) return; // no thread was started, or this is a forked child, which has none
     pthread_mutex_lock(&lock);
-    state.is_ending = true;
+    if (!state.ends_us) state.ends_us = gt_now_us() + MOST_ENDING_US; // several exit handlers come here
     pthread_cond_broadcast(&changed);
-    for (const double limit_us = gt_now_us() + MOST_ENDING_US; state.has_thread && gt_now_us() < limit_us;)
-        wait_until(limit_us);
+    while (state.has_thread && gt_now_us() < state.ends_us) wait_until(state.ends_us);
     pthread_mutex_unlock(&lock);
 }

@@ -117,7 +117,7 @@ void print_case_profile(struct page *page, const struct gt_case *entry) {
     print_heading(page, "Profile of %s, one traced sample", entry->id);
     print_methods(page, &profile);
     if (can_scale(fit)) print_note(page, "CPU times include the tracer's overhead.");
-    print_uses(page, &profile);
+    print_uses(page, &profile, false);
     if (can_scale(fit)) {
         profile.budget = budget_of_case(entry);
         if (is_distorted(fit)) profile.bottleneck = describe_bottleneck(entry, &profile.budget);

@@ -269,7 +269,7 @@ static void print_answer(struct page *page, const struct profile *profile) {
 static void print_profile(struct page *page, const struct profile *profile) {
     print_answer(page, profile);
     print_methods(page, profile);
-    print_uses(page, profile);
+    print_uses(page, profile, false);
     print_owners(page, profile);
     print_budget(page, profile);
     print_remarks_and_diagnoses(page, profile, 0);

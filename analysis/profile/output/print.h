@@ -15,7 +15,8 @@ void print_process_profile(struct page *page, const struct process_profile *proc
 // The sections of a printed profile. If `profile` is NULL, name_profile() says that the process did no GPU work.
 const char *name_profile(const struct process_profile *process, const struct profile *profile);
 void print_methods(struct page *page, const struct profile *profile);
-void print_uses(struct page *page, const struct profile *profile);
+bool has_uses(const struct profile *profile);
+void print_uses(struct page *page, const struct profile *profile, bool is_numbered); // as on the roofline
 bool has_owners(const struct profile *profile);
 void print_owners(struct page *page, const struct profile *profile);
 void print_budget(struct page *page, const struct profile *profile);

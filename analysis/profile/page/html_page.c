@@ -23,10 +23,9 @@ static void put_budget(struct page *page, const struct profile *profile) {
 static void put_uses(struct page *page, const struct profile *profile) {
     struct chart chart;
     draw_uses(&chart, profile);
-    if (!has_picture(&chart)) return;
-    put(page, "<h3>What bounds the kernels</h3>\n");
-    put_figure(page, &chart, NULL);
-    print_uses(page, profile);
+    if (has_uses(profile)) put(page, "<h3>What bounds the kernels</h3>\n");
+    if (has_picture(&chart)) put_figure(page, &chart, NULL);
+    print_uses(page, profile, has_picture(&chart));
 }
 
 static void put_warnings(struct page *page, const struct process_profile *process) {

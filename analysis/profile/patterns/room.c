@@ -2,8 +2,7 @@
 #include "profile/patterns/patterns.h"
 #include "profile/spans/bounds.h"
 #include "profile/spans/names.h"
-
-#include <string.h>
+#include "profile/spans/occupancy.h"
 
 enum {
     LONG_KERNEL_NS = 10000, // a shorter kernel cannot reach a limit, since starting and ending take too much of it
@@ -38,20 +37,32 @@ static const char *describe_cause(const struct use *use) {
     return phrase(", and is held up by %s", use->l1 > use->l2 ? "L1 and shared memory" : "L2");
 }
 
-static const char *advise(const struct span *span, const struct use *use) {
+static const char *advise(const struct span *span, enum bound bound) {
     if (span->trace->framework)
-        return use->bound == BOUND_CACHE
+        return bound == BOUND_CACHE
                    ? "Such a kernel often reads across the rows of a tensor. Work along the last dimension, or on a "
                      "contiguous copy that is made once. In a kernel of your own, let neighbouring threads read "
                      "neighbouring addresses."
                    : "Let a compiler fuse the operation with its neighbours, or try another shape or layout. In a "
                      "kernel of your own, try other sizes of block and numbers of warps.";
-    return use->bound == BOUND_CACHE
+    return bound == BOUND_CACHE
                ? "Let neighbouring threads read neighbouring addresses, avoid bank conflicts in shared memory, and "
-                 "keep "
-                 "values that are used again in registers."
+                 "keep values that are used again in registers."
                : "Keep more work in flight: more warps on each multiprocessor, wider loads, and several independent "
                  "loads before the first is used. Avoid barriers and atomics on one address.";
+}
+
+// The table gives a kernel's means over all of its launches, so one of several grids is named.
+static const char *describe_room(const struct span *span, const struct gt_trace_work *example) {
+    const struct use use = use_of(span, example);
+    const double blocks = blocks_in_grid(&example->shape), best_ns = length_at_limit_ns(span, example);
+    bool varies = false;
+    for (EACH_WORK(work, span)) varies |= work->name == example->name && blocks_in_grid(&work->shape) != blocks;
+    return phrase("%s%s reaches %s%s. At %s it would take %s in place of %s.",
+                  shorten_name(name_method(span->trace, example), NAME_BYTES),
+                  varies ? phrase(", on %s blocks,", format_number(blocks)) : "", describe_useful_share(&use),
+                  describe_cause(&use), best_ns > SHORTEST_KERNEL_NS ? "90%" : "best", format_each(best_ns, 1),
+                  format_each(work_ns(example), 1));
 }
 
 void find_room(const struct span *span, struct pattern *found) {
@@ -74,12 +85,8 @@ void find_room(const struct span *span, struct pattern *found) {
             if (room_ns > 0) charge_call(found, span, work->call, room_ns);
         }
         const struct gt_trace_work *example = span->work[entry->last];
-        const struct use use = use_of(span, example);
-        extend(&found->evidence, " ", "%s reaches %s%s. At 90%% it would take %s in place of %s.",
-               shorten_name(name_method(span->trace, example), NAME_BYTES), describe_useful_share(&use),
-               describe_cause(&use), format_each(length_at_limit_ns(span, example), 1),
-               format_each(work_ns(example), 1));
-        if (!i) found->advice = advise(span, &use);
+        extend(&found->evidence, " ", "%s", describe_room(span, example));
+        if (!i) found->advice = advise(span, use_of(span, example).bound);
         found->count += entry->count;
         found->at_stake_ns += entry->total_ns;
     }
