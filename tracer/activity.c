@@ -20,7 +20,7 @@ typedef CUpti_ActivityUnifiedMemoryCounter2 migration_activity;
 enum {
     // About 2000 launches. A buffer is held back until all of its work has finished, so a crash may lose one.
     BUFFER_BYTES = 512 * 1024,
-    CUPTI_OF_CUDA_12_4 = 22,
+    CUPTI_OF_CUDA_12_6 = 24,
 };
 
 static atomic_int buffers_lent;
@@ -101,12 +101,12 @@ static void write_device(const device_activity *device) {
     gt_output_record(GT_RECORD_DEVICE, &record.head, sizeof record);
 }
 
-// Green contexts came with CUDA 12.4. The record of an older CUPTI ends before their fields.
+// The CUPTI of CUDA 12.6 gives a green context's multiprocessors. That of 12.4 has only padding there.
 static void write_context(const void *activity) {
-#if CUDA_VERSION >= 12040
+#if CUDA_VERSION >= 12060
     const CUpti_ActivityContext2 *context = activity;
     uint32_t version = 0;
-    if (cuptiGetVersion(&version) != CUPTI_SUCCESS || version < CUPTI_OF_CUDA_12_4 || !context->isGreenContext) return;
+    if (cuptiGetVersion(&version) != CUPTI_SUCCESS || version < CUPTI_OF_CUDA_12_6 || !context->isGreenContext) return;
     struct gt_context_record record = {.id = context->contextId, .multiprocessors = context->numMultiprocessors};
     gt_output_record(GT_RECORD_CONTEXT, &record.head, sizeof record);
 #else

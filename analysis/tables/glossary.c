@@ -86,5 +86,5 @@ const char *explain_column(const char *title) {
     }
     for (const struct budget_words *part = budget_words; part < budget_words + BUDGET_PARTS; part++)
         if (same_text(part->short_name, title)) return phrase("%s: %s", part->name, part->meaning);
-    return NULL;
+    return explain_use_column(title);
 }

@@ -163,11 +163,10 @@ test_a_trace_from_an_h100_gives_each_kernel_the_bound_that_it_is_named_for() {
         "arithmetic<double>=arithmetic arithmetic<float>=arithmetic cache_conflicts=cache latency_chase=latency \
 memory_copy=memory memory_strided=memory small_grid_chase=small-grid"
     assert grep -qE '"bound":"memory","memory_bytes":53[4-9][0-9]{6},' profile.json # 2 × 268.4 MB
+    assert_stderr_has "held up by L1 and shared memory. At best it would take 3.00 µs"
     run gputime predict bounds.trace --whole --on h200
     assert grep -qE '^  h200 .* 1\.[01][0-9]x  memory' "$STDOUT"
     assert_not grep -E "unknown|no known bound" "$STDOUT"
-    profile --load bounds.trace --whole --against profile.json
-    assert_stderr_has "held up by L1 and shared memory. At best it would take 3.00 µs"
 }
 
 run_tests

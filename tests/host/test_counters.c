@@ -175,6 +175,24 @@ static void the_busiest_unit_is_the_bound_and_only_a_kernel_far_from_its_limit_h
     }
 }
 
+static void the_room_names_the_grid_if_a_kernel_has_several(void **state) {
+    (void)state;
+    for (int varies = 0; varies < 2; varies++) {
+        const float rates[GT_COUNTERS] = {1, [GT_COUNTER_MEMORY] = 0.3F};
+        struct sketch sketch;
+        sketch_begin(&sketch);
+        sketch.shape.grid[0] = 4000;
+        sketch_launch(&sketch, "work", 100, 300);
+        sketch.shape.grid[0] = varies ? 500 : 4000;
+        sketch_launch(&sketch, "work", 500, 30);
+        sketch_samples(&sketch, &(struct sketched_use){105, 405, rates}, 1, 50, 450, 0);
+        json_t *process = sketch_to_process(&sketch, 600);
+        assert_mentions(text_at(process, "gpus/0/diagnoses/0/evidence"),
+                        varies ? "work, on 4,000 blocks, reaches 30%" : "work reaches 30%");
+        json_decref(process);
+    }
+}
+
 static void without_counters_only_a_tiny_grid_is_a_bound(void **state) {
     (void)state;
     for (uint32_t blocks = 4; blocks <= 400; blocks *= 100) {
@@ -197,6 +215,7 @@ int main(void) {
         cmocka_unit_test(many_kernels_beside_a_long_one_take_linear_time),
         cmocka_unit_test(samples_that_show_other_work_are_left_out),
         cmocka_unit_test(the_busiest_unit_is_the_bound_and_only_a_kernel_far_from_its_limit_has_room),
+        cmocka_unit_test(the_room_names_the_grid_if_a_kernel_has_several),
         cmocka_unit_test(without_counters_only_a_tiny_grid_is_a_bound),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

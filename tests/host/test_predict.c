@@ -201,7 +201,7 @@ static struct outlook predict_counted_case(double kernel_us, double memory_bytes
                   "memory_share", 0.9, "l2_share", 0.4, "tensor_share", 0, "arithmetic_share", 0.02);
     struct known_card *faster = CARD([FIGURE_READ] = 4e12);
     struct forecast forecast = {.from = CARD(0), .cards = {&faster, 1}};
-    forecast_cases(&forecast, (struct selection){.items = cases, .count = 1}, true);
+    forecast_cases(&forecast, (struct selection){.cases = cases, .count = 1}, true);
     gt_result_free(&result);
     assert_int_equal(forecast.subject_count, 1);
     return forecast.subjects->outlooks[0];

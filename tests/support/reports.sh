@@ -16,7 +16,9 @@ failed_run() {
 
 # varied_run NAME MICROSECONDS: a baseline, a traced case of that time, and a doubtful one.
 varied_run() {
-    local profile='"profile":{"table":[{"method":"add","calls":1}],"budget":{"wall_us":20,"kernels_us":5,"launching_us":15},'
+    local profile='"profile":{"table":[{"method":"add","calls":1,"gpu_share":1,"bound":"memory","memory_bytes":9e6,'
+    profile+='"memory_share":0.9,"l2_share":0.4,"l1_share":0.1,"tensor_share":0,"arithmetic_share":0.1,"busy_share":1}],'
+    profile+='"budget":{"wall_us":20,"kernels_us":5,"launching_us":15},'
     profile+='"timeline":{"duration_us":20,"host":[{"name":"cudaLaunchKernel","kind":"launch","start_us":0,"duration_us":7}],'
     profile+='"gpu":[{"name":"add","kind":"kernel","start_us":9,"duration_us":5,"call":0}]}}'
     made_up_run "$1" "$(made_up_case reduce/sum/threads-16/n=1048576 wall 9000 "$BASELINE")" \

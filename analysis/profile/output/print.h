@@ -17,6 +17,7 @@ const char *name_profile(const struct process_profile *process, const struct pro
 void print_methods(struct page *page, const struct profile *profile);
 bool has_uses(const struct profile *profile);
 void print_uses(struct page *page, const struct profile *profile, bool is_numbered); // as on the roofline
+const char *explain_use_column(const char *title); // NULL if that table has no such column
 bool has_owners(const struct profile *profile);
 void print_owners(struct page *page, const struct profile *profile);
 void print_budget(struct page *page, const struct profile *profile);

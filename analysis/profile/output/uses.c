@@ -79,6 +79,26 @@ void print_uses(struct page *page, const struct profile *profile, bool is_number
         print_note(page, "No figures, since the counters saw too little of it alone: %s.", kernels.missed);
 }
 
+const char *explain_use_column(const char *title) {
+    static const struct {
+        const char *title, *meaning;
+    } columns[] = {
+    {"kernel", "a kernel with at least half a percent of the GPU's time, and with figures"},
+    {"bound by", "the unit that is nearest to its peak. If none is near: small-grid for too few blocks or warps, and "
+                 "otherwise latency, for a kernel that mostly waits"},
+    {"moves", "the bytes that one call reads from and writes to the GPU's memory. What a cache serves does not count"},
+    {"memory", "the share of the memory's peak rate. The best kernels reach about 90%"},
+    {"L2", "the same for the L2 cache"},
+    {"L1", "the same for the path to L1 and shared memory, which scattered addresses and bank conflicts fill"},
+    {"tensor", "the share of the time in which the tensor cores work"},
+    {"arithmetic", "the same for the busiest of the other units, or for the issue of instructions"},
+    {"busy", "the share of the multiprocessors that hold a warp, on average"},
+    };
+    for (EACH(column, columns, GT_COUNT(columns)))
+        if (same_text(column->title, title)) return column->meaning;
+    return NULL;
+}
+
 // Both axes are relative to the card, so one roof serves every type of arithmetic. A kernel's shapes may give only one of
 // its two shares, and it then has no place.
 void draw_uses(struct chart *chart, const struct profile *profile) {
@@ -93,7 +113,7 @@ void draw_uses(struct chart *chart, const struct profile *profile) {
                             .has_short_labels = true,
                             .title = "The kernels on the card's roofline",
                             .subtitle = "Under the slope the memory is the limit, and under the level roof the "
-                                        "arithmetic. A kernel far below both has another bound. The numbers are the table's.",
+                                        "arithmetic. A kernel far below both has another bound. Each number is a row of the table.",
                             .x = {"arithmetic for each byte, where 1 is the card's balance", UNIT_NUMBER, true},
                             .y = {"share of the peak of its arithmetic", UNIT_FRACTION, true}};
     double left = 0.1, right = 10;

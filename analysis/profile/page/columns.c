@@ -1,4 +1,5 @@
 // Explains the columns of a profile's tables, for the key under each table on its page.
+#include "profile/output/print.h"
 #include "profile/page/parts.h"
 #include "util/text.h"
 
@@ -17,16 +18,6 @@ static const struct {
     {"GPU fill", "the share of the whole GPU's threads that its grid can hold at once. \"full\" means that a larger "
                  "grid would fill no more"},
     {"shape", "blocks × threads of the kernel's longest launch, or a copy's mean size"},
-    {"kernel", "a kernel with at least half a percent of the GPU's time, and with figures"},
-    {"bound by", "the unit that is nearest to its peak. If none is near: small-grid for too few blocks or warps, and "
-                 "otherwise latency, for a kernel that mostly waits"},
-    {"moves", "the bytes that one call reads from and writes to the GPU's memory. What a cache serves does not count"},
-    {"memory", "the share of the memory's peak rate. The best kernels reach about 90%"},
-    {"L2", "the same for the L2 cache"},
-    {"L1", "the same for the path to L1 and shared memory, which scattered addresses and bank conflicts fill"},
-    {"tensor", "the share of the time in which the tensor cores work"},
-    {"arithmetic", "the same for the busiest of the other units, or for the issue of instructions"},
-    {"busy", "the share of the multiprocessors that hold a warp, on average"},
     {"phase", "the part of a training step. Inference counts as forward"},
     {"operator", "the innermost operator that queued the work. Outside any, the innermost range or the function"},
     {"function", "the function of the line that queued the work"},
@@ -48,5 +39,5 @@ static const struct {
 const char *explain_profile_column(const char *title) {
     for (EACH(column, columns, GT_COUNT(columns)))
         if (same_text(column->title, title)) return column->meaning;
-    return NULL;
+    return explain_use_column(title);
 }
