@@ -16,8 +16,9 @@ END
 
 # ./program, from the functions on standard input.
 build_own_program() {
-    [[ -n $(find -L "$GT_CUDA_HOME" -maxdepth 4 -name cupti_pmsampling.h -print -quit 2>/dev/null) ]] ||
-        skip "this CUPTI has no PM sampling"
+    find -L "$GT_CUDA_HOME" -maxdepth 4 -name cupti_version.h -exec cat {} + 2>/dev/null |
+        awk '$2 == "CUPTI_API_VERSION" && $3 >= 27 { found = 1 } END { exit !found }' ||
+        skip "this CUPTI has no PM sampling of the memory's bytes"
     build_fake
     {
         printf '#include <%s.h>\n' dlfcn pthread signal stdio stdlib sys/wait time unistd
@@ -73,6 +74,12 @@ test_without_the_privilege_the_profile_is_whole_and_says_so_once() {
     assert_equal "$(grep -c Warning "$STDERR")" 1
     assert_equal "$(grep -o '"method":"fake_kernel","kind":"kernel","calls":30' profile.json | wc -l)" 3
     assert_not grep memory_bytes profile.json
+}
+
+test_the_cupti_of_cuda_12_8_is_named_as_too_old() {
+    build_program
+    FAKE_CHIP=GH100 FAKE_CUPTI_VERSION=26 profile -- ./program 3
+    assert_stderr_has "they need the CUPTI of CUDA 12.9 or later"
 }
 
 test_no_counters_leaves_them_alone() {

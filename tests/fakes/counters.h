@@ -2,7 +2,7 @@
 // to the real CUPTI. FAKE_CHIP names the chip, and without it there are no counters. FAKE_FORBIDDEN keeps them from
 // this user. A kernel reads 1000 bytes a nanosecond, which is 30% of the memory's rate, and uses 5% of every other
 // unit. FAKE_OPEN_MS and FAKE_READ_MS make taking the counters and the first reading of samples slow, and the first
-// FAKE_FAILED_READS readings fail.
+// FAKE_FAILED_READS readings fail. FAKE_CUPTI_VERSION stands in for the real version.
 #include <cupti_pmsampling.h>
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
@@ -27,6 +27,11 @@ static long setting(const char *name) {
 
 static void sleep_ms(long length_ms) {
     nanosleep(&(struct timespec){length_ms / 1000, length_ms % 1000 * 1000000}, NULL);
+}
+
+CUptiResult cuptiGetVersion(uint32_t *version) {
+    *version = getenv("FAKE_CUPTI_VERSION") ? (uint32_t)setting("FAKE_CUPTI_VERSION") : CUPTI_API_VERSION;
+    return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiGetDeviceId(CUcontext context, uint32_t *deviceId) {

@@ -4,7 +4,7 @@
 #include "../output.h"
 #include "metrics.h"
 
-#define TOO_OLD "they need the CUPTI of CUDA 12.6 or later, both in gputime's build and in the program"
+#define TOO_OLD "they need the CUPTI of CUDA 12.9 or later, both in gputime's build and in the program"
 
 #if __has_include(<cupti_pmsampling.h>)
 #include <cupti_pmsampling.h>
@@ -34,7 +34,8 @@
 #pragma weak cuptiProfilerHostEvaluateToGpuValues
 
 enum {
-    HARDWARE_BUFFER_BYTES = 64 << 20
+    HARDWARE_BUFFER_BYTES = 64 << 20,
+    CUPTI_OF_CUDA_12_9 = 27, // those of 12.6 and 12.8 can sample, but not the memory's bytes
 };
 
 static struct sampler {
@@ -92,7 +93,9 @@ static const char *make_config(const char *chip, const struct gt_chip_metrics *m
 }
 
 const char *gt_sampling_open(uint32_t device) {
-    if (!cuptiPmSamplingEnable) return TOO_OLD;
+    uint32_t version = 0;
+    if (!cuptiPmSamplingEnable || (cuptiGetVersion(&version) == CUPTI_SUCCESS && version < CUPTI_OF_CUDA_12_9))
+        return TOO_OLD;
     sampler.device = device;
     TRY(cuptiProfilerInitialize, CUpti_Profiler_Initialize, begin, .pPriv = NULL);
     TRY(cuptiDeviceGetChipName, CUpti_Device_GetChipName, chip, .deviceIndex = device);
