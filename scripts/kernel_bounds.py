@@ -3,7 +3,7 @@
 
     scripts/kernel_bounds.py FOLDER
 
-It needs a GPU whose counters are allowed, `make`, PyTorch, Triton and `ncu`, and takes about five minutes. The folder
+It needs a GPU whose counters are allowed, `make`, PyTorch, Triton and `ncu`, and takes about three minutes. The folder
 gets the traces and the times. Given a folder that exists, it measures nothing and only judges those, which needs no
 GPU. The exit status is 1 if a target is missed.
 """
@@ -43,15 +43,20 @@ def run(output: Path, *command: str | Path) -> float:
     return time.perf_counter() - start_s
 
 
-def measure(folder: Path) -> None:
-    folder.mkdir()
-    known, log = folder / "known.jsonl", folder / "log.txt"
+def measure_kernels(folder: Path) -> None:
+    known = folder / "known.jsonl"
     run(known, GPUTIME, "profile", "--no-counters", "--save", folder / "plain", "--", *PROGRAM, str(KERNEL_S))
     run(known, GPUTIME, "profile", "--save", folder / "counted", "--", *PROGRAM, str(KERNEL_S))
     # With the caches left alone, one pass sees the kernels as the program runs them.
     metrics = f"{BYTES},gpu__time_duration.sum"
     run(folder / "ncu.csv", *NCU, "--nvtx", "--cache-control", "none", "--metrics", metrics, *PROGRAM, "0")
-    one_step = ["--profile-from-start", "off", "--section", "SpeedOfLight", "--metrics", BYTES, *PROGRAM, "one-step"]
+
+
+def measure_training(folder: Path) -> None:
+    """Nsight Compute gets the least that gives an answer: one section, for one launch of each shape."""
+    log = folder / "log.txt"
+    each_once = ["--profile-from-start", "off", "--filter-mode", "per-launch-config", "--launch-count", "1"]
+    one_step = [*each_once, "--section", "SpeedOfLight", "--metrics", BYTES, *PROGRAM, "one-step"]
     seconds = {
         "alone": run(log, *PROGRAM, "training"),
         "without counters": run(log, GPUTIME, "profile", "--no-counters", "--", *PROGRAM, "training"),
@@ -146,7 +151,7 @@ def judge_kernels(folder: Path) -> bool:
 def judge_training(folder: Path) -> bool:
     seconds, rows = json.loads((folder / "seconds.json").read_text()), read_table(folder / "training")
     bounded = sum(row["gpu_share"] for row in rows if "memory_bytes" in row) / sum(row["gpu_share"] for row in rows)
-    print(f"\nA training step has {len(read_ncu(folder / 'training.csv'))} launches.")
+    print(f"\nNsight Compute replayed {len(read_ncu(folder / 'training.csv'))} launches of a training step.")
     print(f"Kernels with figures take {bounded:.1%} of its time.")
     print("Seconds: " + ", ".join(f"{name} {value:.1f}" for name, value in seconds.items()) + ".")
     return bool(seconds["gputime"] - seconds["without counters"] <= MOST_ADDED_S)
@@ -156,5 +161,7 @@ if __name__ == "__main__":
     if len(sys.argv) != 2:
         sys.exit(__doc__)
     if not Path(sys.argv[1]).exists():
-        measure(Path(sys.argv[1]))
+        Path(sys.argv[1]).mkdir()
+        measure_kernels(Path(sys.argv[1]))
+        measure_training(Path(sys.argv[1]))
     sys.exit(not all([judge_kernels(Path(sys.argv[1])), judge_training(Path(sys.argv[1]))]))
