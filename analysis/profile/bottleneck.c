@@ -54,7 +54,8 @@ static const char *describe_bound(const struct profile *profile, const char *sym
         const struct use *use = &method->use;
         if (!same_text(method->symbol, symbol) || !use->bound || isnan(useful_share(use))) continue;
         if (useful_share(use) >= LIMIT_SHARE)
-            return phrase(" It runs at %s, so only less work or a narrower type would make it faster.", describe_useful_share(use));
+            return phrase(" It runs at %s, so only less work or a narrower type would make it faster.",
+                          describe_useful_share(use));
         return phrase(" Its bound is `%s`, and it reaches %s.", bound_names[use->bound], describe_useful_share(use));
     }
     return "";

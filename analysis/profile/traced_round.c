@@ -133,8 +133,7 @@ static bool read_trace(const struct gt_traced_round *round, const struct gt_trac
                                      .l2_bytes = gt_json_get_number(so_far->machine, "l2_bytes")};
         if (!entry || !read_case(found, entry, &traced)) return false;
     }
-    return !trace->counters_problem ||
-           gt_result_warn(found, "%s", describe_counters_problem(trace));
+    return !trace->counters_problem || gt_result_warn(found, "%s", describe_counters_problem(trace));
 }
 
 bool read_traced_round(const struct gt_traced_round *round, const struct gt_result *so_far,

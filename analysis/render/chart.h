@@ -79,7 +79,7 @@ struct chart {
     const char *title, *subtitle;
     const char *limit_name; // what the marks' limits are, for the legend
     struct axis x, y;
-    bool scattered; // for lines: join only the dashed series, and label each mark
+    bool scattered;        // for lines: join only the dashed series, and label each mark
     bool has_short_labels; // of a scattered chart: each goes wherever there is room around its mark
 
     struct series *series;

@@ -38,10 +38,10 @@ static json_t *profile_of(struct loop loop) {
     for (; count < STEPS * loop.count; count++) {
         const struct kernel *kernel = &loop.kernels[count % loop.count];
         sketch.gpu_stream = 7 + count % 2;
-        sketch_call(&sketch, "cudaLaunchKernel", 900 + 0.1 * count, 900.05 + 0.1 * count);
+        sketch_call(&sketch, "cudaLaunchKernel", 900 + 0.1 * (double)count, 900.05 + 0.1 * (double)count);
         sketch_kernel(&sketch, kernel->name, at_us, at_us + kernel->length_us);
         uses[count] = (struct sketched_use){at_us, at_us + kernel->length_us, kernel->rates};
-        at_us += kernel->length_us + kernel->gap_us + 0.013 * (count % 7);
+        at_us += kernel->length_us + kernel->gap_us + 0.013 * (double)(count % 7);
     }
     const float other[GT_COUNTERS] = {loop.other_busy};
     uses[count++] = (struct sketched_use){0, 1e9, other};

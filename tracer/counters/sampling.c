@@ -11,6 +11,7 @@
 #include <cupti_profiler_host.h>
 #include <cupti_profiler_target.h>
 #include <cupti_target.h>
+#include <cupti_version.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -37,10 +37,10 @@ static pid_t process;
 static struct state {
     bool has_thread, has_failed;
     bool was_allowed; // the counters have run at least once, so a failure may pass
-    bool is_at_work; // the thread is between asking for a window and having read it
+    bool is_at_work;  // the thread is between asking for a window and having read it
     uint32_t device;
-    int waiting;                // launches that wait for a window
-    double closes_us, pause_us; // when the open window ends, or 0; and when the next one may start
+    int waiting;                   // launches that wait for a window
+    double closes_us, pause_us;    // when the open window ends, or 0; and when the next one may start
     double held_us, hold_start_us; // how long launches have waited before, and since when those that wait now
     double ends_us;                // until when the program waits for the thread to end, or 0 if it is not to end
 } state;

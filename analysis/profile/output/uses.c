@@ -31,7 +31,8 @@ static struct kernels pick_kernels(const struct profile *profile, size_t most) {
         const struct method *method = &profile->methods[i];
         if (useful_share(&method->use) >= 0)
             APPEND(picked.items, picked.count, ((struct kernel){method, labels[i]}));
-        else if (method->kind == ACTIVITY_KERNEL && method->gpu_share >= MISSED_GPU_SHARE && missed_count++ < MOST_NAMED)
+        else if (method->kind == ACTIVITY_KERNEL && method->gpu_share >= MISSED_GPU_SHARE &&
+                 missed_count++ < MOST_NAMED)
             extend(&picked.missed, "; ", "%s", labels[i]);
     }
     return picked;
@@ -83,24 +84,26 @@ const char *explain_use_column(const char *title) {
     static const struct {
         const char *title, *meaning;
     } columns[] = {
-    {"kernel", "a kernel with at least half a percent of the GPU's time, and with figures"},
-    {"bound by", "the unit that is nearest to its peak. If none is near: small-grid for too few blocks or warps, and "
-                 "otherwise latency, for a kernel that mostly waits"},
-    {"moves", "the bytes that one call reads from and writes to the GPU's memory. What a cache serves does not count"},
-    {"memory", "the share of the memory's peak rate. The best kernels reach about 90%"},
-    {"L2", "the same for the L2 cache"},
-    {"L1", "the same for the path to L1 and shared memory, which scattered addresses and bank conflicts fill"},
-    {"tensor", "the share of the time in which the tensor cores work"},
-    {"arithmetic", "the same for the busiest of the other units, or for the issue of instructions"},
-    {"busy", "the share of the multiprocessors that hold a warp, on average"},
+        {"kernel", "a kernel with at least half a percent of the GPU's time, and with figures"},
+        {"bound by",
+         "the unit that is nearest to its peak. If none is near: small-grid for too few blocks or warps, and "
+         "otherwise latency, for a kernel that mostly waits"},
+        {"moves",
+         "the bytes that one call reads from and writes to the GPU's memory. What a cache serves does not count"},
+        {"memory", "the share of the memory's peak rate. The best kernels reach about 90%"},
+        {"L2", "the same for the L2 cache"},
+        {"L1", "the same for the path to L1 and shared memory, which scattered addresses and bank conflicts fill"},
+        {"tensor", "the share of the time in which the tensor cores work"},
+        {"arithmetic", "the same for the busiest of the other units, or for the issue of instructions"},
+        {"busy", "the share of the multiprocessors that hold a warp, on average"},
     };
     for (EACH(column, columns, GT_COUNT(columns)))
         if (same_text(column->title, title)) return column->meaning;
     return NULL;
 }
 
-// Both axes are relative to the card, so one roof serves every type of arithmetic. A kernel's shapes may give only one of
-// its two shares, and it then has no place.
+// Both axes are relative to the card, so one roof serves every type of arithmetic. A kernel's shapes may give only one
+// of its two shares, and it then has no place.
 void draw_uses(struct chart *chart, const struct profile *profile) {
     static const enum color colors[BOUND_COUNT] = {
         [BOUND_UNKNOWN] = COLOR_YELLOW, [BOUND_MEMORY] = COLOR_BLUE,       [BOUND_CACHE] = COLOR_SKY,
@@ -108,14 +111,15 @@ void draw_uses(struct chart *chart, const struct profile *profile) {
         [BOUND_LATENCY] = COLOR_RED};
     const double least = 1e-3; // lower shares are drawn here
     const struct kernels kernels = pick_kernels(profile, MOST_KERNELS);
-    *chart = (struct chart){.kind = CHART_LINES,
-                            .scattered = true,
-                            .has_short_labels = true,
-                            .title = "The kernels on the card's roofline",
-                            .subtitle = "Under the slope the memory is the limit, and under the level roof the "
-                                        "arithmetic. A kernel far below both has another bound. Each number is a row of the table.",
-                            .x = {"arithmetic for each byte, where 1 is the card's balance", UNIT_NUMBER, true},
-                            .y = {"share of the peak of its arithmetic", UNIT_FRACTION, true}};
+    *chart = (struct chart){
+        .kind = CHART_LINES,
+        .scattered = true,
+        .has_short_labels = true,
+        .title = "The kernels on the card's roofline",
+        .subtitle = "Under the slope the memory is the limit, and under the level roof the "
+                    "arithmetic. A kernel far below both has another bound. Each number is a row of the table.",
+        .x = {"arithmetic for each byte, where 1 is the card's balance", UNIT_NUMBER, true},
+        .y = {"share of the peak of its arithmetic", UNIT_FRACTION, true}};
     double left = 0.1, right = 10;
     for (size_t i = 0; i < kernels.count; i++) {
         const struct use *use = &kernels.items[i].method->use;
