@@ -88,7 +88,7 @@ static void *sample_in_windows(void *unused) {
     int windows = 0, failures = 0;
     unsigned short seed[3] = {1, 2, 3};
     pthread_mutex_lock(&lock);
-    while (!state.ends_us && !state.has_failed) {
+    while (state.ends_us == 0 && !state.has_failed) {
         const bool is_wanted = is_enabled && (has_work || state.waiting);
         if (!is_wanted || (!state.waiting && gt_now_us() < state.pause_us)) {
             wait_until(is_wanted ? state.pause_us : (double)INFINITY);
@@ -109,7 +109,8 @@ static void *sample_in_windows(void *unused) {
     pthread_mutex_unlock(&lock);
     gt_sampling_close();
     pthread_mutex_lock(&lock);
-    state.has_thread = has_work = false;
+    state.has_thread = false;
+    has_work = false; // so that the next launch starts a thread, if sampling is on again by now
     pthread_cond_broadcast(&changed);
     pthread_mutex_unlock(&lock);
     return unused;
@@ -131,7 +132,7 @@ static bool add_known(uintptr_t key) {
 // The counters are those of the GPU that gets the first launch.
 static void wake_thread(CUcontext context) {
     has_work = true;
-    if (!state.has_thread && !state.has_failed && !state.ends_us &&
+    if (!state.has_thread && !state.has_failed && state.ends_us == 0 &&
         cuptiGetDeviceId(context, &state.device) == CUPTI_SUCCESS) {
         process = getpid();
         state.has_thread = gt_start_thread(sample_in_windows);
@@ -178,7 +179,7 @@ void gt_windows_end(void) {
     is_enabled = false;
     if (process != getpid()) return; // no thread was started, or this is a forked child, which has none
     pthread_mutex_lock(&lock);
-    if (!state.ends_us) state.ends_us = gt_now_us() + MOST_ENDING_US; // several exit handlers come here
+    if (state.ends_us == 0) state.ends_us = gt_now_us() + MOST_ENDING_US; // several exit handlers come here
     pthread_cond_broadcast(&changed);
     while (state.has_thread && gt_now_us() < state.ends_us) wait_until(state.ends_us);
     pthread_mutex_unlock(&lock);

@@ -64,6 +64,12 @@ static double length_ns(const struct replay_state *state, const struct gt_trace_
     return length;
 }
 
+// The tracer holds a kernel's first launch until the counters run, or until it finds that they cannot.
+static bool may_await_counters(const struct span *span, const struct gt_trace_call *call) {
+    return call && call->loads && call->work && span->lines &&
+           (span->trace->sample_count || span->trace->counters_problem);
+}
+
 // Replays the next piece of work. If in the trace it began after all earlier work had ended, it is assumed to depend on
 // all of that. Otherwise it depends only on its own stream.
 static void queue_work(struct replay_state *state, unsigned fixes, double tracer_ns) {
@@ -85,8 +91,7 @@ static void queue_work(struct replay_state *state, unsigned fixes, double tracer
         way_ns = work->call ? fmin(way_ns, QUEUEING_NS) : 0;
     else
         gap_ns = fmin(gap_ns, BACK_TO_BACK_NS);
-    if (fixes & FIX_PAGEABLE || (work->call && work->call->loads && state->span->lines))
-        way_ns = fmin(way_ns, QUEUEING_NS);
+    if (fixes & FIX_PAGEABLE || may_await_counters(state->span, work->call)) way_ns = fmin(way_ns, QUEUEING_NS);
     if (fixes & FIX_PAGEABLE) gap_ns = fmin(gap_ns, BACK_TO_BACK_NS);
     if (fixes & FIX_LAUNCHES) gap_ns = fmin(gap_ns, GRAPH_GAP_NS);
     if (fixes & REMOVING) way_ns = 0;
@@ -116,6 +121,13 @@ static bool is_removed(const struct span *span, const struct gt_trace_call *call
     return fixes & REMOVING || (fixes & FIX_LAYOUT && call->work && is_transpose(span, call->work));
 }
 
+// The time of a call up to `end_ns`, without the tracer's cost and without what counts as start-up.
+static double own_time_ns(const struct span *span, const struct gt_trace_call *call, int64_t end_ns, double tracer_ns) {
+    double own_ns = untraced_ns((double)(end_ns - call->start_ns), tracer_ns);
+    if (call->loads && span->lines) own_ns = fmax(own_ns - (double)span_idle_ns(span, call->start_ns, end_ns), 0);
+    return may_await_counters(span, call) ? fmin(own_ns, QUEUEING_NS) : own_ns;
+}
+
 // Replays one call of the host. It counts as lasting until `end_ns`, which is early if another thread's call began
 // then.
 static void play_call(struct replay_state *state, const struct gt_trace_call *call, int64_t end_ns, unsigned fixes) {
@@ -127,9 +139,7 @@ static void play_call(struct replay_state *state, const struct gt_trace_call *ca
     note_what_is_done(state, end_ns);
 
     const bool waits = end_ns == call->end_ns && (call_waits(call) || call->kind == GT_CALL_FREE);
-    double own_ns = untraced_ns((double)(end_ns - call->start_ns), tracer_ns);
-    if (call->loads && span->lines) own_ns = fmax(own_ns - (double)span_idle_ns(span, call->start_ns, end_ns), 0);
-    if (call->loads && span->lines && call->work) own_ns = fmin(own_ns, QUEUEING_NS); // it may wait for the counters
+    const double own_ns = own_time_ns(span, call, end_ns, tracer_ns);
     if (is_removed(span, call, fixes))
         state->host_ns += fixes & FIX_LAUNCHES && call->work ? GRAPH_NODE_NS : 0;
     else if (fixes & FIX_PAGEABLE && !(call->work && call->work->kind == GT_WORK_DOWNLOAD))
