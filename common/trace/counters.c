@@ -257,7 +257,7 @@ static bool assign_usages(const struct joining *joining, struct gt_trace *trace)
 }
 
 bool gt_trace_find_usages(struct gt_trace *trace) {
-    if (!trace->sample_count) return true;
+    if (!trace->sample_count || !trace->work_count) return true;
     qsort(trace->samples, trace->sample_count, sizeof *trace->samples, by_device_and_time);
     struct joining joining = {0};
     bool fits = find_windows(&joining, trace) && find_work(&joining, trace);

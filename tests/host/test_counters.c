@@ -193,6 +193,17 @@ static void the_room_names_the_grid_if_a_kernel_has_several(void **state) {
     }
 }
 
+static void samples_without_work_give_no_warning(void **state) {
+    (void)state;
+    struct sketch sketch;
+    sketch_begin(&sketch);
+    sketch_samples(&sketch, &(struct sketched_use){0, 500, (const float[GT_COUNTERS]){1}}, 1, 50, 450, 0);
+    struct gt_trace trace = sketch_to_trace(&sketch);
+    assert_true(trace.sample_count > 0);
+    assert_int_equal(trace.unfit_windows, 0);
+    gt_trace_free(&trace);
+}
+
 static void without_counters_only_a_tiny_grid_is_a_bound(void **state) {
     (void)state;
     for (uint32_t blocks = 4; blocks <= 400; blocks *= 100) {
@@ -216,6 +227,7 @@ int main(void) {
         cmocka_unit_test(samples_that_show_other_work_are_left_out),
         cmocka_unit_test(the_busiest_unit_is_the_bound_and_only_a_kernel_far_from_its_limit_has_room),
         cmocka_unit_test(the_room_names_the_grid_if_a_kernel_has_several),
+        cmocka_unit_test(samples_without_work_give_no_warning),
         cmocka_unit_test(without_counters_only_a_tiny_grid_is_a_bound),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -18,6 +18,7 @@
                                                                              "sm__inst_executed_pipe_xu_realtime")
 
 // Where the FP32 units take an instruction in every cycle, as from GA102 on, the share of issue shows their use too.
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): SHARE joins two strings
 static const struct gt_chip_metrics table[] = {
     {.chips = "GV1*", .why_none = "its counters cannot be sampled, which takes Turing or later"},
     {.chips = "G[AB][12]0B", .why_none = "it shares the host's memory, whose traffic it does not count"},
@@ -74,6 +75,7 @@ static const struct gt_chip_metrics table[] = {
              [GT_COUNTER_FP32] = SHARE("sm__pipe_fma_cycles_active_realtime")},
     },
 };
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 const struct gt_chip_metrics *gt_metrics_of(const char *chip) {
     for (size_t i = 0; i < GT_COUNT(table); i++)
