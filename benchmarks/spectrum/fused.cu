@@ -2,16 +2,14 @@
 //
 // A frame of 512 is 2 KB in and 1 KB out. cuFFT writes the complex spectrum and a second kernel reads it back, which
 // adds 4 KB: 7 against 3, so fusing can win 2.3x. At 3 TB/s a multiprocessor of an H100 has about 260 cycles for each
-// frame. Frames 160 samples apart bring only 640 new bytes each, which leaves 140 cycles. That is time for 560 warp
-// instructions, or for 140 accesses of 128 bytes to shared memory and L1. Four ideas fit the work into that:
+// frame, which is time for 1000 warp instructions. The FFT below takes about half of those, and so hides behind the
+// memory. Three ideas keep it that short:
 //   1. n real samples are read as n/2 complex ones, which halves the FFT. The last step untangles the result.
 //   2. Each thread keeps 16 points in registers and transforms them there. Two such passes make 256 points.
 //   3. Between passes the points change threads through shared memory, in Stockham's order, which needs no final sort.
-//   4. A row of 257 bins seldom starts on a cache line, so a block gathers its rows and stores them as one piece.
 #include "kernels.h"
 
 #include "shared/device.cuh"
-#include "shared/gpu_toolbox.h"
 
 constexpr int THREADS = 128;
 constexpr float PI = 3.14159265358979F;
@@ -27,14 +25,11 @@ template <int POINTS> struct layout {
     static __device__ __forceinline__ unsigned place(unsigned point) {
         return point + point / HELD;
     }
-
-    static __device__ __forceinline__ void sync_team(void) {
-        if (TEAM <= WARP)
-            __syncwarp();
-        else
-            __syncthreads();
-    }
 };
+
+static __device__ __forceinline__ float2 times(float2 a, float2 b) {
+    return make_float2(a.x * b.x - a.y * b.y, a.x * b.y + a.y * b.x);
+}
 
 static __device__ __forceinline__ float power_of(float2 z) {
     return z.x * z.x + z.y * z.y;
@@ -45,66 +40,58 @@ static __device__ __forceinline__ float2 on_circle(float angle) {
     return make_float2(__cosf(angle), __sinf(angle));
 }
 
-// a ± twiddle × b, in six multiply-adds: the difference is 2a less the sum.
-static __device__ __forceinline__ void butterfly(float2 a, float2 b, float2 twiddle, float2 &sum, float2 &difference) {
-    sum = make_float2(a.x + b.x * twiddle.x - b.y * twiddle.y, a.y + b.x * twiddle.y + b.y * twiddle.x);
-    difference = make_float2(fmaf(2, a.x, -sum.x), fmaf(2, a.y, -sum.y));
+// z × e^(-2πi k/16). The callers' loops are unrolled, so k is a constant, and the branches and the table fold away.
+static __device__ __forceinline__ float2 turn_sixteenths(float2 z, int k) {
+    constexpr float cosines[] = {1, 0.92387953F, 0.70710678F, 0.38268343F, 0};
+    if (k == 0) return z;
+    if (k == 4) return make_float2(z.y, -z.x);
+    return times(z, k < 4 ? make_float2(cosines[k], -cosines[4 - k]) : make_float2(-cosines[8 - k], -cosines[k - 4]));
 }
 
-// An FFT of RADIX points in registers: the even ones, the odd ones, and a butterfly for each pair. If TURNED, point r
-// is first multiplied by e^(i r angle), which only changes the butterflies' twiddles. The loops are unrolled, so the
-// branches and the table fold away.
-template <int RADIX, bool TURNED> static __device__ __forceinline__ void small_fft(float2 *z, float angle) {
+// An FFT of RADIX points in registers: the even ones, the odd ones, and a butterfly for each pair.
+template <int RADIX> static __device__ __forceinline__ void small_fft(float2 *z) {
     if constexpr (RADIX > 1) {
-        constexpr float cosines[] = {1, 0.92387953F, 0.70710678F, 0.38268343F, 0}; // of sixteenths of a turn
         float2 even[RADIX / 2], odd[RADIX / 2];
 #pragma unroll
         for (int k = 0; k < RADIX / 2; k++) {
             even[k] = z[2 * k];
             odd[k] = z[2 * k + 1];
         }
-        small_fft<RADIX / 2, TURNED>(even, 2 * angle);
-        small_fft<RADIX / 2, TURNED>(odd, 2 * angle);
+        small_fft<RADIX / 2>(even);
+        small_fft<RADIX / 2>(odd);
 #pragma unroll
         for (int k = 0; k < RADIX / 2; k++) {
-            // The twiddle is e^(-2πi k / RADIX): perhaps a quarter turn, which is free, and up to three sixteenths.
-            const float2 a = even[k], b = 4 * k < RADIX ? odd[k] : make_float2(odd[k].y, -odd[k].x);
-            const int sixteenths = k * 16 / RADIX % 4;
-            if (TURNED) {
-                butterfly(a, b, on_circle(angle - (float)sixteenths * (PI / 8)), z[k], z[k + RADIX / 2]);
-            } else if (sixteenths > 0) {
-                butterfly(a, b, make_float2(cosines[sixteenths], -cosines[4 - sixteenths]), z[k], z[k + RADIX / 2]);
-            } else {
-                z[k] = make_float2(a.x + b.x, a.y + b.y);
-                z[k + RADIX / 2] = make_float2(a.x - b.x, a.y - b.y);
-            }
+            const float2 turned = turn_sixteenths(odd[k], k * 16 / RADIX);
+            z[k] = make_float2(even[k].x + turned.x, even[k].y + turned.y);
+            z[k + RADIX / 2] = make_float2(even[k].x - turned.x, even[k].y - turned.y);
         }
     }
 }
 
-// Joins transforms of DONE points into ones of DONE × RADIX, and goes on until `held` is the frame's transform.
+// Joins transforms of DONE points into ones of DONE × RADIX, and goes on until `shared` holds the frame's transform.
 template <int POINTS, int DONE> static __device__ __forceinline__ void fft_passes(float2 *held, float2 *shared) {
     using L = layout<POINTS>;
     constexpr int RADIX = POINTS / DONE < L::HELD ? POINTS / DONE : L::HELD, GROUPS = L::HELD / RADIX;
     const unsigned member = threadIdx.x % L::TEAM;
 #pragma unroll
     for (int group = 0; group < GROUPS; group++) {
-        const unsigned phase = (member + group * L::TEAM) % DONE;
+        const unsigned index = member + group * L::TEAM, phase = index % DONE;
         float2 z[RADIX];
 #pragma unroll
-        for (int r = 0; r < RADIX; r++) z[r] = held[group + r * GROUPS];
-        small_fft<RADIX, (DONE > 1)>(z, (float)phase * (-2 * PI / (DONE * RADIX)));
+        for (int r = 0; r < RADIX; r++) {
+            z[r] = held[group + r * GROUPS];
+            if (DONE > 1 && r > 0) z[r] = times(z[r], on_circle((float)phase * (-2 * PI * r / (DONE * RADIX))));
+        }
+        small_fft<RADIX>(z);
+        float2 *first = shared + L::place((index - phase) * RADIX + phase);
 #pragma unroll
-        for (int r = 0; r < RADIX; r++) held[group + r * GROUPS] = z[r];
+        for (int r = 0; r < RADIX; r++) first[L::place(r * DONE)] = z[r];
     }
-    if constexpr (DONE * RADIX < POINTS) { // only the last pass can have several groups
-        float2 *first = shared + L::place(member / DONE * DONE * RADIX + member % DONE);
+    __syncthreads();
+    if constexpr (DONE * RADIX < POINTS) {
 #pragma unroll
-        for (int r = 0; r < RADIX; r++) first[L::place(r * DONE)] = held[r];
-        L::sync_team();
-#pragma unroll
-        for (int i = 0; i < L::HELD; i++) held[i] = shared[L::place(member) + L::place(i * L::TEAM)];
-        L::sync_team();
+        for (int i = 0; i < L::HELD; i++) held[i] = shared[L::place(member + i * L::TEAM)];
+        __syncthreads();
         fft_passes<POINTS, DONE * RADIX>(held, shared);
     }
 }
@@ -131,95 +118,43 @@ static __device__ __forceinline__ void load_frame(const float *frame, const floa
     }
 }
 
-// The even samples went in as real parts and the odd ones as imaginary parts. Point k and its mirror, POINTS - k, give
-// back the transform of each, and one more butterfly joins those into bins k and POINTS - k. A thread takes the lower
-// half of its points, and passes the upper half to those whose mirrors they are.
+// The even samples went in as real parts and the odd ones as imaginary parts. Point k and its mirror give back the
+// transform of each, and one more butterfly joins those into bins k and POINTS - k.
 template <int POINTS>
-static __device__ __forceinline__ void write_power(const float2 *held, float2 *shared, float *row) {
-    using L = layout<POINTS>;
-    const int member = threadIdx.x % L::TEAM;
-#pragma unroll
-    for (int i = L::HELD / 2; i < L::HELD; i++) shared[member + i * L::TEAM] = held[i];
-    if (member == 0) shared[POINTS] = held[0];
-    L::sync_team();
-    float2 mirrors[L::HELD / 2];
-#pragma unroll
-    for (int i = 0; i < L::HELD / 2; i++) mirrors[i] = shared[POINTS - member - i * L::TEAM];
-    __syncthreads(); // the row may lie where another frame's points did
-#pragma unroll
-    for (int i = 0; i < L::HELD / 2; i++) {
-        const float2 z = held[i], mirror = mirrors[i];
-        const float2 even = make_float2(z.x + mirror.x, z.y - mirror.y);
-        const float2 odd = make_float2(z.y + mirror.y, mirror.x - z.x);
-        float2 low, high;
-        butterfly(even, odd, on_circle((float)member * (-PI / POINTS) - (float)i * (PI / L::HELD)), low, high);
-        const int k = member + i * L::TEAM;
-        row[k] = 0.25F * power_of(low);
-        row[POINTS - k] = 0.25F * power_of(high);
-    }
-    if (member == 0) row[POINTS / 2] = power_of(held[L::HELD / 2]); // the middle bin is its own mirror
-}
-
-// Copies what the block has just written to shared memory. From Hopper on, the tensor memory accelerator (TMA) does
-// that for the threads. It takes aligned groups of 16 bytes, so `to` and `from` must be equal modulo 16.
-static __device__ __forceinline__ void store_from_shared(float *to, const float *from, unsigned count) {
-#if __CUDA_ARCH__ >= 900
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); // so that the TMA sees this thread's writes
-    __syncthreads();
-    if (threadIdx.x >= 4) return;
-    const unsigned head = -(size_t)to / sizeof(float) % 4, body = (count - head) / 4 * 4;
-    const unsigned tail = head + body + threadIdx.x;
-    if (threadIdx.x < head) to[threadIdx.x] = from[threadIdx.x];
-    if (tail < count) to[tail] = from[tail];
-    if (threadIdx.x == 0) // it waits, since the shared memory must last until the TMA has read it
-        asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;"
-                     "cp.async.bulk.commit_group;"
-                     "cp.async.bulk.wait_group.read 0;" ::"l"(to + head),
-                     "r"((unsigned)__cvta_generic_to_shared(from + head)), "r"(body * 4)
-                     : "memory");
-#else
-    __syncthreads();
-    for (unsigned i = threadIdx.x; i < count; i += blockDim.x) to[i] = from[i];
-#endif
-}
-
-// Asks L2 for the samples from `first` to `end`, a line of 128 bytes to a thread, and does not wait for them.
-static __device__ __forceinline__ void prefetch(const float *samples, size_t first, size_t end) {
-    const size_t mine = first + threadIdx.x * (128 / sizeof(float));
-    if (mine < end) asm volatile("prefetch.global.L2 [%0];" ::"l"(samples + mine));
+static __device__ __forceinline__ void store_power_pair(const float2 *transform, unsigned k, float *row) {
+    const float2 z = transform[layout<POINTS>::place(k)];
+    const float2 mirror = transform[layout<POINTS>::place((POINTS - k) % POINTS)];
+    const float2 even = make_float2(z.x + mirror.x, z.y - mirror.y);
+    const float2 odd = times(make_float2(z.y + mirror.y, mirror.x - z.x), on_circle((float)k * (-PI / POINTS)));
+    row[k] = 0.25F * power_of(make_float2(even.x + odd.x, even.y + odd.y));
+    row[POINTS - k] = 0.25F * power_of(make_float2(even.x - odd.x, even.y - odd.y));
 }
 
 template <int POINTS>
 static __global__ void __launch_bounds__(layout<POINTS>::BLOCK, 1)
-    fused_spectrum(const float *samples, const float *window, size_t hop, bool aligned, unsigned frames,
-                   unsigned frames_ahead, float *power) {
+    fused_spectrum(const float *samples, const float *window, size_t hop, bool aligned, unsigned frames, float *power) {
     using L = layout<POINTS>;
-    constexpr unsigned BINS = POINTS + 1;
-    __shared__ __align__(16) float2 shared[L::FRAMES][L::PADDED];
+    constexpr unsigned BINS = POINTS + 1, PAIRS = POINTS / 2;
+    __shared__ float2 shared[L::FRAMES][L::PADDED];
     // NOLINTNEXTLINE(clang-diagnostic-assume): clang takes reading threadIdx for a side effect
     __builtin_assume(threadIdx.x < L::BLOCK); // lets the compiler fold most of the index arithmetic into constants
     const unsigned first_frame = blockIdx.x * L::FRAMES, slot = threadIdx.x / L::TEAM;
-    const unsigned later_frame = first_frame + frames_ahead;
-    if (frames_ahead) prefetch(samples, later_frame * hop, min(later_frame + L::FRAMES, frames) * hop);
 
     // Spare threads in the last block repeat its last frame, because they must still meet the others at each barrier.
     float2 held[L::HELD];
     load_frame<POINTS>(samples + min(first_frame + slot, frames - 1) * hop, window, aligned, held);
     fft_passes<POINTS, 1>(held, shared[slot]);
 
+    // Neighbouring threads write neighbouring bins, whatever frame each one held. The middle bin is its own mirror.
+    const unsigned row_count = frames - first_frame;
     float *rows = power + (size_t)first_frame * BINS;
-    float *shared_rows = (float *)shared + (size_t)rows / sizeof(float) % 4;
-    write_power<POINTS>(held, shared[slot], shared_rows + slot * BINS);
-    store_from_shared(rows, shared_rows, min(frames - first_frame, (unsigned)L::FRAMES) * BINS);
-}
-
-// Overlapping frames mostly load the same samples, which leaves too few bytes in flight to keep the memory busy. So
-// each block prefetches for a later one. The frames between them pass through L2 meanwhile, and may fill 15% of it: on
-// an H100, a quarter was enough to push the prefetched samples out again.
-static unsigned frames_to_look_ahead(const struct framing *framing) {
-    if (framing->hop >= framing->fft_size) return 0;
-    const size_t frame_bytes = (framing->hop + bin_count(framing)) * sizeof(float);
-    return (unsigned)((size_t)device_attribute(cudaDevAttrL2CacheSize) * 15 / 100 / frame_bytes);
+#pragma unroll
+    for (unsigned first = 0; first < L::FRAMES * PAIRS; first += L::BLOCK) {
+        const unsigned row = (first + threadIdx.x) / PAIRS, k = (first + threadIdx.x) % PAIRS;
+        if (row < row_count) store_power_pair<POINTS>(shared[row], k, rows + row * BINS);
+    }
+    if (threadIdx.x % L::TEAM == 0 && slot < row_count)
+        rows[slot * BINS + PAIRS] = power_of(shared[slot][L::place(PAIRS)]);
 }
 
 template <int POINTS>
@@ -229,7 +164,7 @@ static void launch(const float *samples, const float *window, const struct frami
     const bool aligned = framing->hop % 2 == 0 && (size_t)samples % sizeof(float2) == 0;
     if (framing->fft_size == 2 * POINTS)
         fused_spectrum<POINTS><<<blocks_for(frames, L::FRAMES), L::BLOCK, 0, stream>>>(
-            samples, window, framing->hop, aligned, (unsigned)frames, frames_to_look_ahead(framing), power);
+            samples, window, framing->hop, aligned, (unsigned)frames, power);
     else if constexpr (POINTS > 32)
         launch<POINTS / 2>(samples, window, framing, frames, power, stream);
 }

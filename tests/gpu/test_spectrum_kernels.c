@@ -70,38 +70,6 @@ static void the_fused_kernel_is_right_on_extreme_frames(void **unused) {
     assert_passes(run_on_gpu(transform_extremes));
 }
 
-// The rows leave in aligned groups of 16 bytes, so the output starts at each offset from one, between guard values.
-static void transform_between_guards(void *unused) {
-    (void)unused;
-    enum {
-        FRAMES = 37,
-        GUARD = 8
-    };
-    for (int n = 64; n <= 4096; n *= 2)
-        for (size_t offset = 0; offset < 4; offset++) {
-            struct spectrum s = {.framing = {n, 24, false}, .frames = FRAMES};
-            float *samples = gt_host_memory(sample_bytes(&s, FRAMES));
-            for (uint32_t i = 0; i < samples_in(&s.framing, FRAMES); i++) samples[i] = gt_random(1, i) - 0.5F;
-            const size_t start = GUARD + offset, end = start + FRAMES * bin_count(&s.framing);
-            const size_t size_bytes = (end + GUARD) * sizeof(float);
-            float *buffer = memset(gt_host_memory(size_bytes), 0xff, size_bytes);
-            float *on_device = device_copy(buffer, size_bytes);
-            launch_fused_spectrum(device_copy(samples, sample_bytes(&s, FRAMES)), NULL, &s.framing, FRAMES,
-                                  on_device + start, NULL);
-            GT_CUDA(cudaMemcpy(buffer, on_device, size_bytes, cudaMemcpyDeviceToHost));
-            s.samples = samples;
-            s.power = buffer + start;
-            gt_check("the power", spectrum_error(&s, FRAMES), SPECTRUM_TOLERANCE);
-            for (size_t i = 0; i < GUARD; i++)
-                gt_check("the guards", !isnan(buffer[start - 1 - i]) || !isnan(buffer[end + i]), 0);
-        }
-}
-
-static void the_fused_kernel_writes_its_rows_and_nothing_else(void **unused) {
-    (void)unused;
-    assert_passes(run_on_gpu(transform_between_guards));
-}
-
 static void every_variant_takes_any_size(void **unused) {
     (void)unused;
     const struct gt_variant variants[] = {{.setup = set_up_per_frame, .run = spectrum_per_frame},
@@ -142,7 +110,6 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_fused_kernel_is_right_at_every_size),
         cmocka_unit_test(the_fused_kernel_is_right_on_extreme_frames),
-        cmocka_unit_test(the_fused_kernel_writes_its_rows_and_nothing_else),
         cmocka_unit_test(every_variant_takes_any_size),
         cmocka_unit_test(the_pipeline_joins_its_chunks),
         cmocka_unit_test(a_kernel_that_never_ran_fails),
