@@ -55,11 +55,17 @@ $(BUILD)/objects/%.cu.o: %.cu $(BUILD)/settings/cuda | libraries
 	@mkdir -p $(@D)
 	$(call say,nvcc,$<) $(COMPILE_CUDA) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
 
+# The same kernels as compute_80 PTX alone, for tests/gpu/test_NAME_ptx.c.
+$(BUILD)/objects/ptx/%: private CUDA_ARCH_FLAGS := -gencode arch=compute_80,code=compute_80
+$(BUILD)/objects/ptx/%.cu.o: %.cu $(BUILD)/settings/cuda | libraries
+	@mkdir -p $(@D)
+	$(call say,ptx,$<) $(COMPILE_CUDA) -MMD -MP -MF $(@:.o=.d) -c $< -o $@
+
 $(BUILD)/objects/benchmarks/% $(BUILD)/objects/no-cuda/benchmarks/%: private OPTIMIZE := -O3
 # Hopper's own tensor core instructions exist only in code for 90a, which no later card runs.
 ANY_HOPPER := arch=compute_90,code=sm_90
 ONLY_HOPPER := arch=compute_90a,code=sm_90a
-$(call objects,benchmarks/sgemm/split_product.cu): private CUDA_ARCH_FLAGS := $(patsubst $(ANY_HOPPER),$(ONLY_HOPPER),$(CUDA_ARCH_FLAGS))
+$(call objects,benchmarks/sgemm/split_hopper.cu): private CUDA_ARCH_FLAGS := $(patsubst $(ANY_HOPPER),$(ONLY_HOPPER),$(CUDA_ARCH_FLAGS))
 $(BUILD)/objects/tests/% $(BUILD)/objects/no-cuda/tests/%: private WARNINGS := $(TEST_WARNINGS)
 $(BUILD)/objects/tests/% $(BUILD)/objects/no-cuda/tests/%: private HOST_ERRORS :=
 

@@ -20,7 +20,8 @@ $(ANALYSIS_LIBRARY): $(call objects,$(filter-out analysis/main.c,$(ANALYSIS_SOUR
 tested_files = $(foreach name,$(BENCHMARKS),$(if $(filter test_$(name) test_$(name)_%,$2), \
                    $(filter-out %/main.c,$(call $1,$(call benchmark_files,$(name))))))
 host_test_objects = $(call cpu_objects,tests/host/$1.c $(call tested_files,cpu_sources,$1))
-gpu_test_objects = $(call objects,$(call sources,tests/gpu/$1) $(call tested_files,sources,$1))
+tested_gpu_files = $(patsubst %.cu,$(if $(filter %_ptx,$1),ptx/)%.cu,$(call tested_files,sources,$1))
+gpu_test_objects = $(call objects,$(call sources,tests/gpu/$1) $(call tested_gpu_files,$1))
 helper_objects = $(call objects,$(call sources,tests/programs/$1))
 TEST_SUPPORT := $(call cpu_objects,$(SUPPORT_SOURCES)) $(ANALYSIS_LIBRARY) $(BENCHMARK_HELPERS)
 

@@ -1,4 +1,5 @@
-// The sgemm benchmark's GPU variants: cuBLAS, alone and inside the forum's program, and FP32 from three FP16 products.
+// The sgemm benchmark's GPU variants: four kernels from plain to fast, cuBLAS alone and inside the forum's program, and
+// FP32 from three FP16 products.
 //
 // The limit is arithmetic: 2n³ operations on 12n² bytes. An H100's 132 multiprocessors each finish 128 multiply-adds a
 // cycle, which is 67 TFLOP/s at 1.98 GHz, so n = 2048 cannot take less than 257 µs in FP32.
@@ -39,13 +40,34 @@ static void fetch_excerpt(void *state) {
     GT_CUDA(cudaStreamSynchronize(gt_stream()));
 }
 
-static void make_device_matrices(struct sgemm *s) {
+void make_device_matrices(void *state) {
+    struct sgemm *s = state;
     allocate_on_device(s);
     launch_fill_matrix(s->device_a, MATRIX_A, s->matrix_bytes / sizeof(float), s->precision == BF16, gt_stream());
     launch_fill_matrix(s->device_b, MATRIX_B, s->matrix_bytes / sizeof(float), s->precision == BF16, gt_stream());
     s->device_excerpt = gt_device_memory(sizeof s->excerpt);
     gt_output(NULL, s->device_c, s->matrix_bytes);
     gt_before_check(fetch_excerpt);
+}
+
+void multiply_one_entry_each(void *state) {
+    const struct sgemm *s = state;
+    launch_naive(s->device_a, s->device_b, s->device_c, s->n, gt_stream());
+}
+
+void multiply_coalesced(void *state) {
+    const struct sgemm *s = state;
+    launch_coalesced(s->device_a, s->device_b, s->device_c, s->n, gt_stream());
+}
+
+void multiply_in_tiles(void *state) {
+    const struct sgemm *s = state;
+    launch_tiled(s->device_a, s->device_b, s->device_c, s->n, gt_stream());
+}
+
+void multiply_in_registers(void *state) {
+    const struct sgemm *s = state;
+    launch_registers(s->device_a, s->device_b, s->device_c, s->n, gt_stream());
 }
 
 void set_up_device_matrices(void *state) {
@@ -71,10 +93,7 @@ void multiply_with_cublas(void *state) {
 }
 
 // The split product delivers one product's operations, and pays for three in FP16, which runs at BF16's rate.
-void set_up_split(void *state) {
-    struct sgemm *s = state;
-    if (!prepare_split_multiply())
-        gt_skip("needs the tensor cores of compute capability 9.0, and a build whose CUDA_ARCH has 90");
+static void set_up_workspace(struct sgemm *s) {
     make_device_matrices(s);
     s->split_workspace = gt_device_memory(split_workspace_bytes(s->n));
     const double flops = 2.0 * s->n * s->n * s->n;
@@ -82,9 +101,28 @@ void set_up_split(void *state) {
         .flops = flops, .bytes = 3 * (double)s->matrix_bytes, .limit = GT_BF16_LIMIT, .limit_amount = 3 * flops});
 }
 
+void set_up_split_portable(void *state) {
+    if (!prepare_portable_product())
+        gt_skip("needs the tensor cores of compute capability 8.0 or later, and a build whose CUDA_ARCH has them");
+    set_up_workspace(state);
+}
+
+void multiply_split_portably(void *state) {
+    const struct sgemm *s = state;
+    launch_split(s->device_a, s->device_b, s->n, s->split_workspace, gt_stream());
+    launch_portable_product(s->split_workspace, s->device_c, s->n, gt_stream());
+}
+
+void set_up_split(void *state) {
+    if (!prepare_hopper_product())
+        gt_skip("needs the tensor cores of compute capability 9.0, and a build whose CUDA_ARCH has 90");
+    set_up_workspace(state);
+}
+
 void multiply_split_inputs(void *state) {
     const struct sgemm *s = state;
-    launch_split_multiply(s->device_a, s->device_b, s->device_c, s->n, s->split_workspace, gt_stream());
+    launch_split(s->device_a, s->device_b, s->n, s->split_workspace, gt_stream());
+    launch_hopper_product(s->split_workspace, s->device_c, s->n, gt_stream());
 }
 
 // The end-to-end case that is set up already, while two take turns. The second uses the first's matrices: a pageable

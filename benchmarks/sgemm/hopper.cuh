@@ -3,10 +3,18 @@
 #ifndef SGEMM_HOPPER_CUH
 #define SGEMM_HOPPER_CUH
 
+#include "split.cuh"
+
 #include <stdint.h>
 
-static __device__ __forceinline__ unsigned shared_address(const void *pointer) {
-    return (unsigned)__cvta_generic_to_shared(pointer);
+// ---- A block's groups of four warps start with equal shares of its registers, and can pass them on. ----
+
+template <int KEPT> static __device__ __forceinline__ void give_up_registers(void) {
+    asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(KEPT));
+}
+
+template <int TOTAL> static __device__ __forceinline__ void take_registers(void) {
+    asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(TOTAL));
 }
 
 // ---- Barriers in shared memory. One opens once its threads and its bytes have arrived, and then starts again. ----

@@ -26,10 +26,24 @@ static const struct gt_variant cpu_variants[] = {
 };
 static const struct gt_variant cpu_blas = {"cpu-blas", "OpenBLAS, with vectors and threads", set_up_openblas,
                                            multiply_with_openblas, .flags = GT_CPU};
-static const struct gt_variant gpu_variants[] = {
-    {"cublas", "cuBLAS in true FP32", GT_GPU(set_up_device_matrices), GT_GPU(multiply_with_cublas), .detail = FP32},
-    {"split", "FP32 from three FP16 products on the tensor cores", GT_GPU(set_up_split), GT_GPU(multiply_split_inputs),
-     .detail = FP32},
+// At their largest sizes the slow ones take a tenth of a second or more on an H100, and seconds on a small card.
+static const struct gt_variant rungs[] = {
+    {"naive", "a thread for each entry", GT_GPU(make_device_matrices), GT_GPU(multiply_one_entry_each),
+     .max_size = 4096},
+    {"coalesced", "a warp loads adjacent floats", GT_GPU(make_device_matrices), GT_GPU(multiply_coalesced),
+     .max_size = 8192},
+    {"tiled", "tiles in shared memory", GT_GPU(make_device_matrices), GT_GPU(multiply_in_tiles), .max_size = 8192},
+    {"registers", "many entries in each thread's registers", GT_GPU(make_device_matrices),
+     GT_GPU(multiply_in_registers), .detail = FP32},
+};
+static const struct gt_variant cublas = {"cublas", "cuBLAS in true FP32", GT_GPU(set_up_device_matrices),
+                                         GT_GPU(multiply_with_cublas), .detail = FP32};
+static const struct gt_variant split_portable = {"split-portable", "FP32 from three FP16 products, from Ampere on",
+                                                 GT_GPU(set_up_split_portable), GT_GPU(multiply_split_portably),
+                                                 .detail = FP32};
+static const struct gt_variant tensor_variants[] = {
+    {"split", "FP32 from three FP16 products, tuned for Hopper", GT_GPU(set_up_split), GT_GPU(multiply_split_inputs),
+     .revision = 1, .detail = FP32},
     {"cublas-tf32", "tensor cores, inputs cut to TF32", GT_GPU(set_up_device_matrices), GT_GPU(multiply_with_cublas),
      .flags = GT_NO_RACE, .detail = TF32},
     {"cublas-bf16", "tensor cores, 16-bit BF16 inputs", GT_GPU(set_up_device_matrices), GT_GPU(multiply_with_cublas),
@@ -57,20 +71,34 @@ static long long largest_on_cpu(void) {
     return by_preset[gt_chosen_preset()];
 }
 
-// At 2048 even GSL takes seconds.
+// Even GSL takes over half a second at 1024, and seconds at 2048. Only `full` has the time to repeat the first.
 static unsigned cpu_flags(const struct gt_variant *variant, long long n) {
     (void)variant;
-    return n > 1024 ? GT_ONE_ROUND : 0;
+    return n > 1024 || (n == 1024 && gt_chosen_preset() != GT_FULL) ? GT_ONE_ROUND : 0;
+}
+
+// They are profiled at the first size at which each has enough blocks for a large card.
+static unsigned rung_flags(const struct gt_variant *variant, long long n) {
+    (void)variant;
+    return n == 2048 ? GT_PROFILE : 0;
 }
 
 static unsigned gpu_flags(const struct gt_variant *variant, long long n) {
     return (n == 4096 && variant->detail == FP32 ? GT_PROFILE : 0) | (n >= 1024 ? GT_ARITHMETIC_COST : 0);
 }
 
+// To keep a run short, some variants have few sizes unless --n asks for another.
+static bool has_size(long long n, long long smallest, long long largest) {
+    return chosen_n || (n >= smallest && n <= largest);
+}
+
 static void declare_multiply(long long n) {
     if (n <= largest_on_cpu()) gt_add_sizes(&multiply, cpu_variants, GT_COUNT(cpu_variants), "n", &n, 1, cpu_flags);
     if (n <= 2 * largest_on_cpu()) gt_add_sizes(&multiply, &cpu_blas, 1, "n", &n, 1, NULL);
-    gt_add_sizes(&multiply, gpu_variants, GT_COUNT(gpu_variants), "n", &n, 1, gpu_flags);
+    if (has_size(n, 1024, 2048)) gt_add_sizes(&multiply, rungs, GT_COUNT(rungs), "n", &n, 1, rung_flags);
+    gt_add_sizes(&multiply, &cublas, 1, "n", &n, 1, gpu_flags);
+    if (has_size(n, 1024, 4096)) gt_add_sizes(&multiply, &split_portable, 1, "n", &n, 1, gpu_flags);
+    gt_add_sizes(&multiply, tensor_variants, GT_COUNT(tensor_variants), "n", &n, 1, gpu_flags);
 }
 
 static void declare_end_to_end(long long n, unsigned flags) {

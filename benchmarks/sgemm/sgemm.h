@@ -65,10 +65,17 @@ void set_up_openblas(void *state);
 void multiply_with_openblas(void *state);
 
 // gpu.c
+void make_device_matrices(void *state);
+void multiply_one_entry_each(void *state);
+void multiply_coalesced(void *state);
+void multiply_in_tiles(void *state);
+void multiply_in_registers(void *state);
 void set_up_device_matrices(void *state);
 void multiply_with_cublas(void *state);
 void set_up_split(void *state);
 void multiply_split_inputs(void *state);
+void set_up_split_portable(void *state);
+void multiply_split_portably(void *state);
 void set_up_end_to_end(void *state);
 void multiply_end_to_end(void *state);
 void multiply_end_to_end_with_sync(void *state);
@@ -77,11 +84,22 @@ void multiply_end_to_end_with_sync(void *state);
 void launch_fill_matrix(void *device, enum matrix matrix, size_t count, bool as_bf16, struct CUstream_st *stream);
 void launch_take_excerpt(const float *c, int n, struct excerpt *excerpt, struct CUstream_st *stream);
 
-// split.cu and split_product.cu. prepare_split_multiply returns false if the program has no kernel for this GPU.
-bool prepare_split_multiply(void);
+// naive.cu, coalesced.cu, tiled.cu and registers.cu. They index with an int, which holds n² up to n = 32768.
+void launch_naive(const float *a, const float *b, float *c, int n, struct CUstream_st *stream);
+void launch_coalesced(const float *a, const float *b, float *c, int n, struct CUstream_st *stream);
+void launch_tiled(const float *a, const float *b, float *c, int n, struct CUstream_st *stream);
+void launch_registers(const float *a, const float *b, float *c, int n, struct CUstream_st *stream);
+
+// split.cu splits A and B into the workspace.
 size_t split_workspace_bytes(int n);
-void launch_split_multiply(const float *a, const float *b, float *c, int n, void *workspace,
-                           struct CUstream_st *stream);
+void launch_split(const float *a, const float *b, int n, void *workspace, struct CUstream_st *stream);
+
+// split_portable.cu and split_hopper.cu multiply from the workspace. Preparing fails if the program has no such kernel
+// for this GPU.
+bool prepare_portable_product(void);
+void launch_portable_product(void *workspace, float *c, int n, struct CUstream_st *stream);
+bool prepare_hopper_product(void);
+void launch_hopper_product(void *workspace, float *c, int n, struct CUstream_st *stream);
 
 #ifdef __cplusplus
 }

@@ -1,4 +1,4 @@
-// The product of split inputs is as accurate as cuBLAS's FP32, on inputs that would show its weaknesses.
+// Both products of split inputs are as accurate as cuBLAS's FP32, on inputs that would show their weaknesses.
 #include "sgemm/sgemm.h"
 #include "support/trial.h"
 
@@ -81,26 +81,32 @@ static void compare_with_cublas(void *state) {
     GT_CUDA(cudaMemcpy(s->device_a, s->a, s->matrix_bytes, cudaMemcpyHostToDevice));
     GT_CUDA(cudaMemcpy(s->device_b, s->b, s->matrix_bytes, cudaMemcpyHostToDevice));
     GT_CUDA(cudaDeviceSynchronize());
-    const double cublas = error_of(s, multiply_with_cublas), split = error_of(s, multiply_split_inputs);
-    printf("n = %d, %s: cublas %.2g, split %.2g\n", s->n, inputs.name, cublas, split);
+    const double cublas = error_of(s, multiply_with_cublas), portable = error_of(s, multiply_split_portably);
+    printf("n = %d, %s: cublas %.2g, split-portable %.2g\n", s->n, inputs.name, cublas, portable);
+    gt_check("the portable product", portable, 2 * cublas);
+    if (!prepare_hopper_product()) return;
+    const double split = error_of(s, multiply_split_inputs);
+    printf("n = %d, %s: split %.2g\n", s->n, inputs.name, split);
     gt_check("the product", split, 2 * cublas);
+    gt_check("the portable product, against Hopper's", portable, 1.05 * split);
 }
 
 static void the_error_is_at_most_twice_that_of_cublas(void **unused) {
     (void)unused;
-    const char *const ids[] = {"s/n=2100", "s/n=4096", "s/n=8192"};
+    const char *const ids[] = {"s/n=2100", "s/n=4096", "s/n=4099", "s/n=8192"};
     const struct inputs kinds[] = {{"normal", false, 0, 0},
                                    {"positive", true, 0, 0},
                                    {"scaled", false, 10, 0},
                                    {"scaled along k too", false, 10, 10}};
     for (size_t i = 0; i < GT_COUNT(ids) * GT_COUNT(kinds); i++) {
         inputs = kinds[i % GT_COUNT(kinds)];
-        const struct verdict verdict = run_trial((struct trial){ids[i / GT_COUNT(kinds)],
-                                                                sizeof(struct sgemm),
-                                                                set_up_sgemm,
-                                                                {.setup = set_up_split, .run = compare_with_cublas},
-                                                                NULL,
-                                                                NULL});
+        const struct verdict verdict =
+            run_trial((struct trial){ids[i / GT_COUNT(kinds)],
+                                     sizeof(struct sgemm),
+                                     set_up_sgemm,
+                                     {.setup = set_up_split_portable, .run = compare_with_cublas},
+                                     NULL,
+                                     NULL});
         if (verdict.status == GT_SKIPPED) skip();
         assert_passes(verdict);
     }

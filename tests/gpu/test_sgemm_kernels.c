@@ -1,15 +1,6 @@
 // The SGEMM's GPU variants at sizes that fill no tile.
-#include "sgemm/sgemm.h"
-#include "support/trial.h"
+#include "sgemm_entries.h"
 
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stddef.h>
-#include <stdint.h>
-
-#include <cmocka.h>
-#include <cuda_runtime_api.h>
-#include <math.h>
 #include <string.h>
 
 static struct verdict multiply(const char *id, struct gt_variant variant, void (*tamper)(void *)) {
@@ -26,13 +17,45 @@ static void any_size_works(void **unused) {
     }
 }
 
-// One entry, part of a tile, a second block each way, and more steps than the pipeline has stages.
-static void split_inputs_work_at_any_size(void **unused) {
+static void the_rungs_work_at_any_size(void **unused) {
     (void)unused;
-    const char *const ids[] = {"s/n=1", "s/n=33", "s/n=256", "s/n=301"};
-    for (size_t i = 0; i < GT_COUNT(ids); i++) {
-        const struct verdict verdict =
-            multiply(ids[i], (struct gt_variant){.setup = set_up_split, multiply_split_inputs}, NULL);
+    assert_right_at_any_size(make_device_matrices, multiply_one_entry_each);
+    assert_right_at_any_size(make_device_matrices, multiply_coalesced);
+    assert_right_at_any_size(make_device_matrices, multiply_in_tiles);
+    assert_right_at_any_size(make_device_matrices, multiply_in_registers);
+}
+
+static void the_portable_split_works_at_any_size(void **unused) {
+    (void)unused;
+    assert_right_at_any_size(set_up_split_portable, multiply_split_portably);
+}
+
+static void the_split_for_hopper_works_at_any_size(void **unused) {
+    (void)unused;
+    assert_right_at_any_size(set_up_split, multiply_split_inputs);
+}
+
+static int exponent_of_a;
+
+static void scale_matrix(const struct sgemm *s, void *device, int exponent) {
+    float *entries = host_copy(device, s->matrix_bytes);
+    for (int i = 0; i < s->n * s->n; i++) entries[i] = ldexpf(entries[i], exponent);
+    GT_CUDA(cudaMemcpyAsync(device, entries, s->matrix_bytes, cudaMemcpyHostToDevice, gt_stream()));
+}
+
+static void scale_apart_and_multiply(void *state) {
+    const struct sgemm *s = state;
+    scale_matrix(s, s->device_a, exponent_of_a);
+    scale_matrix(s, s->device_b, -exponent_of_a);
+    multiply_split_portably(state);
+}
+
+// One matrix reaches FP32's largest numbers, and the other is all subnormal. Their product is the same as before.
+static void splitting_works_at_both_ends_of_the_range(void **unused) {
+    (void)unused;
+    const struct gt_variant variant = {.setup = set_up_split_portable, scale_apart_and_multiply};
+    for (exponent_of_a = -126; exponent_of_a <= 126; exponent_of_a += 2 * 126) {
+        const struct verdict verdict = multiply_at(33, variant, check_every_entry);
         if (verdict.status == GT_SKIPPED) skip();
         assert_passes(verdict);
     }
@@ -54,6 +77,8 @@ static void a_wrong_product_on_the_gpu_fails(void **unused) {
     assert_fails_with(multiply("s/n=131", variant, NULL), "nan");
     spoilt_index = checked_index(CHECKED_ENTRIES - 1, 131), spoilt_value = 100;
     assert_fails_with(multiply("s/n=131", variant, NULL), "the product");
+    spoilt_index = 131 * 131 - 2;
+    assert_fails_with(multiply_at(131, variant, check_every_entry), "every entry");
 }
 
 static void claim_fp32(void *state) {
@@ -72,8 +97,12 @@ static void the_tensor_cores_cannot_pass_for_fp32(void **unused) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(any_size_works), cmocka_unit_test(a_wrong_product_on_the_gpu_fails),
-        cmocka_unit_test(split_inputs_work_at_any_size), cmocka_unit_test(the_tensor_cores_cannot_pass_for_fp32)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(any_size_works),
+                                       cmocka_unit_test(a_wrong_product_on_the_gpu_fails),
+                                       cmocka_unit_test(splitting_works_at_both_ends_of_the_range),
+                                       cmocka_unit_test(the_rungs_work_at_any_size),
+                                       cmocka_unit_test(the_portable_split_works_at_any_size),
+                                       cmocka_unit_test(the_split_for_hopper_works_at_any_size),
+                                       cmocka_unit_test(the_tensor_cores_cannot_pass_for_fp32)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
