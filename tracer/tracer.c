@@ -1,9 +1,10 @@
-// The shared object that the CUDA driver loads into a traced program. It never ends or blocks that program.
+// The shared object that the CUDA driver loads into a traced program. It never ends that program.
 //
 // NVTX is pointed at it too, and looks up InitializeInjectionNvtx2. That name is found in CUPTI, which this object
 // links, so both always use the same copy of CUPTI.
 #include "activity.h"
 #include "calls.h"
+#include "counters/windows.h"
 #include "flush.h"
 #include "imports.h"
 #include "output.h"
@@ -33,10 +34,15 @@ EXPORTED const char *gt_tracer_problem(void) {
     return problem[0] ? problem : NULL;
 }
 
+EXPORTED void gt_tracer_count(bool on) {
+    gt_windows_enable(on);
+}
+
 // Starts a range, or with NULL ends one, for a benchmark's worker that loaded the tracer too late for NVTX. Only one
 // thread calls it, outside the timed work.
 EXPORTED void gt_tracer_mark(const char *name) {
     static uint32_t open_ids[2], depth, next_id = 1U << 31; // a case and a sample; the ids lie far from CUPTI's own
+    gt_activity_catch_up();
     if (depth == (name ? sizeof open_ids / sizeof *open_ids : 0)) return;
     struct gt_range_record record = {.id = name ? (open_ids[depth++] = next_id++) : open_ids[--depth],
                                      .thread = (uint32_t)pthread_self()};
@@ -68,7 +74,6 @@ static struct gt_watching watch_whole_program(bool with_lines) {
     gt_redirect_imports(imports, GT_COUNT(imports));
     const char *framework = gt_loaded_framework();
     if (framework) gt_output_event(GT_RECORD_FRAMEWORK, framework, 0);
-    cuptiActivityEnable(CUPTI_ACTIVITY_KIND_PCIE);
     return (struct gt_watching){.whole_program = true, .lines = with_lines, .framework = framework != NULL};
 }
 
@@ -115,6 +120,7 @@ int InitializeInjection(void) {
                                      : (struct gt_watching){0});
         if (whole_program) gt_pytorch_start();
         if (whole_program) gt_waits_start();
+        if (whole_program && getenv(GT_COUNTERS_VARIABLE)) gt_windows_enable(true);
     } else {
         describe_failure(status);
         gt_output_event(GT_RECORD_PROBLEM, problem, 0);
@@ -143,6 +149,7 @@ const char *gt_tracer_resume(const char *folder) {
         describe_failure(status);
         return problem;
     }
+    gt_activity_catch_up();
     if (framework) gt_output_event(GT_RECORD_FRAMEWORK, framework, 0);
     gt_calls_start((struct gt_watching){.lines = true, .framework = framework != NULL});
     gt_pytorch_start();
