@@ -97,6 +97,8 @@ static const struct library_peer {
 } library_peers[] = {
     {"spectrum/resident", "fused", "cufft", {"n=512", "n=1024", "n=512/hop=160/window=hann"}},
     {"spectrum/stream", "pipelined", "batched", {"n=512"}},
+    {"sgemm/multiply", "registers", "cublas", {"n=2048"}},
+    {"sgemm/multiply", "split-portable", "cublas", {"n=4096"}},
     {"sgemm/multiply", "split", "cublas", {"n=4096", "n=8192"}},
     {"reduce/sum", "tuned", "cub", {"n=4096", "n=1048576", "n=16777216", "n=268435456"}},
     {"reduce/find-max", "tuned", "cub", {"n=4096", "n=1048576", "n=16777216", "n=268435456"}},
