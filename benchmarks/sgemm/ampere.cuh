@@ -20,7 +20,7 @@ static __device__ __forceinline__ void wait_for_my_copies(void) {
 constexpr int PRODUCT_ROWS = 16, PRODUCT_COLUMNS = 8, PRODUCT_FLOATS = 4;
 
 // Loads four squares of 8 × 8 FP16 numbers. Each thread names one line of one square, and gets two numbers of each.
-static __device__ __forceinline__ void load_squares(unsigned *squares, const uint4 *line) {
+static __device__ __forceinline__ void load_squares(unsigned (&squares)[4], const uint4 *line) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
                  : "=r"(squares[0]), "=r"(squares[1]), "=r"(squares[2]), "=r"(squares[3])
                  : "r"(shared_address(line))
@@ -28,7 +28,7 @@ static __device__ __forceinline__ void load_squares(unsigned *squares, const uin
 }
 
 // d += a × b, for four squares of A and two of B.
-static __device__ __forceinline__ void add_product(float *d, const unsigned *a, const unsigned *b) {
+static __device__ __forceinline__ void add_product(float (&d)[PRODUCT_FLOATS], const unsigned *a, const unsigned *b) {
     asm("mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 "
         "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
         : "+f"(d[0]), "+f"(d[1]), "+f"(d[2]), "+f"(d[3])

@@ -18,6 +18,6 @@ static __global__ void sgemm_coalesced(const float *a, const float *b, float *c,
 }
 
 void launch_coalesced(const float *a, const float *b, float *c, int n, cudaStream_t stream) {
-    const dim3 threads(WARP, BLOCK_COLUMNS), blocks(blocks_for(n, threads.x), blocks_for(n, threads.y));
-    sgemm_coalesced<<<blocks, threads, 0, stream>>>(a, b, c, n);
+    const dim3 block(WARP, BLOCK_COLUMNS), grid(blocks_for(n, block.x), blocks_for(n, block.y));
+    sgemm_coalesced<<<grid, block, 0, stream>>>(a, b, c, n);
 }

@@ -77,7 +77,7 @@ static unsigned cpu_flags(const struct gt_variant *variant, long long n) {
     return n > 1024 || (n == 1024 && gt_chosen_preset() != GT_FULL) ? GT_ONE_ROUND : 0;
 }
 
-// They are profiled at the first size at which each has enough blocks for a large card.
+// The rungs are profiled at the first size that gives each of them enough blocks to fill a large card.
 static unsigned rung_flags(const struct gt_variant *variant, long long n) {
     (void)variant;
     return n == 2048 ? GT_PROFILE : 0;

@@ -19,6 +19,6 @@ static __global__ void sgemm_naive(const float *a, const float *b, float *c, int
 }
 
 void launch_naive(const float *a, const float *b, float *c, int n, cudaStream_t stream) {
-    const dim3 threads(WARP, BLOCK_ROWS), blocks(blocks_for(n, threads.x), blocks_for(n, threads.y));
-    sgemm_naive<<<blocks, threads, 0, stream>>>(a, b, c, n);
+    const dim3 block(WARP, BLOCK_ROWS), grid(blocks_for(n, block.x), blocks_for(n, block.y));
+    sgemm_naive<<<grid, block, 0, stream>>>(a, b, c, n);
 }

@@ -1,8 +1,8 @@
 // Rung 4: a thread keeps 8 × 8 entries of C in its registers, and a block has 128 × 128.
 //
 // For each k a thread loads 8 floats of A and 8 of B from shared memory, four at a time, and makes 64 multiply-adds of
-// them. The limit is at last the arithmetic. A load takes the turn of a multiply-add, so that is 64 / 68 of an H100's
-// 67 TFLOP/s. It takes n = 2048 to give each of that card's multiprocessors the two blocks that it can hold.
+// them. The limit is at last the arithmetic. Those are 64 of every 68 instructions, which allows 63 of an H100's 67
+// TFLOP/s. Small matrices fall far short: n = 1024 is only 64 blocks, for 132 multiprocessors that can each hold two.
 #include "sgemm.h"
 #include "shared/device.cuh"
 
@@ -11,8 +11,7 @@ constexpr int THREAD_ROWS = 8, THREAD_COLUMNS = 8;
 constexpr int THREADS_DOWN = TILE / THREAD_ROWS, THREADS_ACROSS = TILE / THREAD_COLUMNS;
 constexpr int THREADS = THREADS_DOWN * THREADS_ACROSS, LOADS = TILE * DEPTH / 4 / THREADS;
 
-// B's tile is transposed, so that a thread's floats are adjacent in both. The padding spreads its stores over the
-// banks.
+// B's tile is transposed, so that a thread's floats are adjacent in both. The padding spreads stores over the banks.
 struct __align__(16) tiles {
     float a[DEPTH][TILE], b[DEPTH][TILE + 4];
 };
@@ -23,10 +22,21 @@ template <bool WHOLE_TILES> static __device__ float4 load_four(const float *matr
     return WHOLE_TILES ? *(const float4 *)&matrix[column * n + row] : float4{load(0), load(1), load(2), load(3)};
 }
 
-// Where a thread's `i`th row or column lies in the tile. Threads take turns of four, so that a warp's loads from shared
-// memory are adjacent. In runs of eight, two threads would want the same bank at once.
+// Where a thread's `i`th row or column lies in the tile. Each thread has two runs of four, so that a warp's loads from
+// shared memory are adjacent. With one run of eight, two threads would want the same bank at once.
 static __device__ int place_in_tile(int i, int thread, int threads) {
     return (i / 4 * threads + thread) * 4 + i % 4;
+}
+
+static __device__ void multiply_tiles(const struct tiles &tiles, int x, int y, float (*sums)[THREAD_ROWS]) {
+#pragma unroll
+    for (int k = 0; k < DEPTH; k++) {
+        float of_a[THREAD_ROWS], of_b[THREAD_COLUMNS];
+        for (int i = 0; i < THREAD_ROWS; i++) of_a[i] = tiles.a[k][place_in_tile(i, x, THREADS_DOWN)];
+        for (int j = 0; j < THREAD_COLUMNS; j++) of_b[j] = tiles.b[k][place_in_tile(j, y, THREADS_ACROSS)];
+        for (int j = 0; j < THREAD_COLUMNS; j++)
+            for (int i = 0; i < THREAD_ROWS; i++) sums[j][i] += of_a[i] * of_b[j];
+    }
 }
 
 template <bool WHOLE_TILES>
@@ -36,8 +46,8 @@ static __global__ void __launch_bounds__(THREADS, 2) sgemm_registers(const float
     const int thread = threadIdx.x, x = thread % THREADS_DOWN, y = thread / THREADS_DOWN;
 
     // What this thread copies: four floats at [a_row, a_k] and four at [b_k, b_column], and the same further on.
-    const int a_row = thread * 4 % TILE, a_k = thread * 4 / TILE, b_k = thread * 4 % DEPTH,
-              b_column = thread * 4 / DEPTH;
+    const int a_row = thread * 4 % TILE, a_k = thread * 4 / TILE;
+    const int b_k = thread * 4 % DEPTH, b_column = thread * 4 / DEPTH;
     float4 next_a[LOADS], next_b[LOADS];
     const auto load_tiles = [&](int first_k) {
         for (int i = 0; i < LOADS; i++) {
@@ -52,18 +62,12 @@ static __global__ void __launch_bounds__(THREADS, 2) sgemm_registers(const float
         struct tiles &tiles = buffers[turn];
         for (int i = 0; i < LOADS; i++) {
             *(float4 *)&tiles.a[a_k + i * DEPTH / LOADS][a_row] = next_a[i];
-            for (int k = 0; k < 4; k++) tiles.b[b_k + k][b_column + i * TILE / LOADS] = (&next_b[i].x)[k];
+            const float four[] = {next_b[i].x, next_b[i].y, next_b[i].z, next_b[i].w};
+            for (int k = 0; k < 4; k++) tiles.b[b_k + k][b_column + i * TILE / LOADS] = four[k];
         }
         __syncthreads();
         if (first_k + DEPTH < n) load_tiles(first_k + DEPTH); // they arrive during the arithmetic
-#pragma unroll
-        for (int k = 0; k < DEPTH; k++) {
-            float of_a[THREAD_ROWS], of_b[THREAD_COLUMNS];
-            for (int i = 0; i < THREAD_ROWS; i++) of_a[i] = tiles.a[k][place_in_tile(i, x, THREADS_DOWN)];
-            for (int j = 0; j < THREAD_COLUMNS; j++) of_b[j] = tiles.b[k][place_in_tile(j, y, THREADS_ACROSS)];
-            for (int j = 0; j < THREAD_COLUMNS; j++)
-                for (int i = 0; i < THREAD_ROWS; i++) sums[j][i] += of_a[i] * of_b[j];
-        }
+        multiply_tiles(tiles, x, y, sums);
     }
 
 #pragma unroll
@@ -76,9 +80,9 @@ static __global__ void __launch_bounds__(THREADS, 2) sgemm_registers(const float
 }
 
 void launch_registers(const float *a, const float *b, float *c, int n, cudaStream_t stream) {
-    const dim3 blocks(blocks_for(n, TILE), blocks_for(n, TILE));
+    const dim3 grid(blocks_for(n, TILE), blocks_for(n, TILE));
     if (n % TILE == 0)
-        sgemm_registers<true><<<blocks, THREADS, 0, stream>>>(a, b, c, n);
+        sgemm_registers<true><<<grid, THREADS, 0, stream>>>(a, b, c, n);
     else
-        sgemm_registers<false><<<blocks, THREADS, 0, stream>>>(a, b, c, n);
+        sgemm_registers<false><<<grid, THREADS, 0, stream>>>(a, b, c, n);
 }

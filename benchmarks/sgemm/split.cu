@@ -139,6 +139,6 @@ struct split_inputs split_inputs_in(void *workspace, int n) {
 }
 
 void launch_split(const float *a, const float *b, int n, void *workspace, cudaStream_t stream) {
-    const dim3 blocks(tiles_across(n) * TILE_LINES / LINES, 2);
-    split_matrices<<<blocks, THREADS, 0, stream>>>(a, b, n, split_inputs_in(workspace, n));
+    const dim3 grid(tiles_across(n) * TILE_LINES / LINES, 2);
+    split_matrices<<<grid, THREADS, 0, stream>>>(a, b, n, split_inputs_in(workspace, n));
 }

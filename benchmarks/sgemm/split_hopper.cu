@@ -111,6 +111,6 @@ bool prepare_hopper_product(void) {
 }
 
 void launch_hopper_product(void *workspace, float *c, int n, cudaStream_t stream) {
-    const dim3 blocks(BAND, tiles_across(n) / TILES_OF_B, blocks_for(tiles_across(n), BAND));
-    multiply_split<<<blocks, THREADS, SHARED_BYTES, stream>>>(split_inputs_in(workspace, n), c, n);
+    const dim3 grid(BAND, tiles_across(n) / TILES_OF_B, blocks_for(tiles_across(n), BAND));
+    multiply_split<<<grid, THREADS, SHARED_BYTES, stream>>>(split_inputs_in(workspace, n), c, n);
 }

@@ -114,6 +114,6 @@ bool prepare_portable_product(void) {
 
 void launch_portable_product(void *workspace, float *c, int n, cudaStream_t stream) {
     const unsigned across = blocks_for(n, TILE_LINES);
-    const dim3 blocks(BAND, across, blocks_for(across, BAND));
-    multiply_split_portable<<<blocks, THREADS, SHARED_BYTES, stream>>>(split_inputs_in(workspace, n), c, n);
+    const dim3 grid(BAND, across, blocks_for(across, BAND));
+    multiply_split_portable<<<grid, THREADS, SHARED_BYTES, stream>>>(split_inputs_in(workspace, n), c, n);
 }

@@ -25,6 +25,6 @@ static __global__ void sgemm_tiled(const float *a, const float *b, float *c, int
 }
 
 void launch_tiled(const float *a, const float *b, float *c, int n, cudaStream_t stream) {
-    const dim3 threads(TILE, TILE), blocks(blocks_for(n, TILE), blocks_for(n, TILE));
-    sgemm_tiled<<<blocks, threads, 0, stream>>>(a, b, c, n);
+    const dim3 block(TILE, TILE), grid(blocks_for(n, TILE), blocks_for(n, TILE));
+    sgemm_tiled<<<grid, block, 0, stream>>>(a, b, c, n);
 }
