@@ -11,8 +11,13 @@ static __device__ __forceinline__ void start_copy(uint4 *to, const uint4 *from) 
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(from) : "memory");
 }
 
-static __device__ __forceinline__ void wait_for_my_copies(void) {
-    asm volatile("cp.async.wait_all;" ::: "memory");
+// Makes a batch of the copies that this thread has started since the last one. It may be empty.
+static __device__ __forceinline__ void end_batch(void) {
+    asm volatile("cp.async.commit_group;" ::: "memory");
+}
+
+template <int NEWEST> static __device__ __forceinline__ void wait_for_all_batches_but(void) {
+    asm volatile("cp.async.wait_group %0;" ::"n"(NEWEST) : "memory");
 }
 
 // ---- Products by a warp: 16 lines of A times 8 lines of B, 16 deep, into 4 floats a thread. ----

@@ -28,18 +28,7 @@ static __device__ int place_in_tile(int i, int thread, int threads) {
     return (i / 4 * threads + thread) * 4 + i % 4;
 }
 
-static __device__ void multiply_tiles(const struct tiles &tiles, int x, int y, float (*sums)[THREAD_ROWS]) {
-#pragma unroll
-    for (int k = 0; k < DEPTH; k++) {
-        float of_a[THREAD_ROWS], of_b[THREAD_COLUMNS];
-        for (int i = 0; i < THREAD_ROWS; i++) of_a[i] = tiles.a[k][place_in_tile(i, x, THREADS_DOWN)];
-        for (int j = 0; j < THREAD_COLUMNS; j++) of_b[j] = tiles.b[k][place_in_tile(j, y, THREADS_ACROSS)];
-        for (int j = 0; j < THREAD_COLUMNS; j++)
-            for (int i = 0; i < THREAD_ROWS; i++) sums[j][i] += of_a[i] * of_b[j];
-    }
-}
-
-template <bool WHOLE_TILES>
+template <bool WHOLE_TILES> // NOLINTNEXTLINE(readability-function-cognitive-complexity): short, unrolled loops
 static __global__ void __launch_bounds__(THREADS, 2) sgemm_registers(const float *a, const float *b, float *c, int n) {
     __shared__ struct tiles buffers[2]; // with two, fast warps can fill the next while slow ones still read the last
     const int first_row = blockIdx.x * TILE, first_column = blockIdx.y * TILE;
@@ -62,12 +51,18 @@ static __global__ void __launch_bounds__(THREADS, 2) sgemm_registers(const float
         struct tiles &tiles = buffers[turn];
         for (int i = 0; i < LOADS; i++) {
             *(float4 *)&tiles.a[a_k + i * DEPTH / LOADS][a_row] = next_a[i];
-            const float four[] = {next_b[i].x, next_b[i].y, next_b[i].z, next_b[i].w};
-            for (int k = 0; k < 4; k++) tiles.b[b_k + k][b_column + i * TILE / LOADS] = four[k];
+            for (int k = 0; k < 4; k++) tiles.b[b_k + k][b_column + i * TILE / LOADS] = (&next_b[i].x)[k];
         }
         __syncthreads();
         if (first_k + DEPTH < n) load_tiles(first_k + DEPTH); // they arrive during the arithmetic
-        multiply_tiles(tiles, x, y, sums);
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++) {
+            float of_a[THREAD_ROWS], of_b[THREAD_COLUMNS];
+            for (int i = 0; i < THREAD_ROWS; i++) of_a[i] = tiles.a[k][place_in_tile(i, x, THREADS_DOWN)];
+            for (int j = 0; j < THREAD_COLUMNS; j++) of_b[j] = tiles.b[k][place_in_tile(j, y, THREADS_ACROSS)];
+            for (int j = 0; j < THREAD_COLUMNS; j++)
+                for (int i = 0; i < THREAD_ROWS; i++) sums[j][i] += of_a[i] * of_b[j];
+        }
     }
 
 #pragma unroll

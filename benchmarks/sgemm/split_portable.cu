@@ -10,7 +10,7 @@
 #include "split.cuh"
 
 constexpr int THREADS = 4 * WARP; // each warp makes a quarter of the block's 128 × 128 entries
-constexpr int STAGES = 2;         // one is filled while the other is multiplied
+constexpr int STAGES = 3;         // 96 KB; the smallest cards allow a block 99
 
 struct stage {
     struct tile a, b;
@@ -66,14 +66,17 @@ static __global__ void __launch_bounds__(THREADS, 2)
     const int warp = threadIdx.x / WARP, first_row = warp % 2 * WARP_LINES, first_column = warp / 2 * WARP_LINES;
     if (tile_of_a * TILE_LINES >= n) return;
     const auto fetch = [&](int step) {
-        start_tile_copy(&stages[step % STAGES].a, &in.a.tiles[tile_of_a * steps + step]);
-        start_tile_copy(&stages[step % STAGES].b, &in.b.tiles[tile_of_b * steps + step]);
+        if (step < steps) {
+            start_tile_copy(&stages[step % STAGES].a, &in.a.tiles[tile_of_a * steps + step]);
+            start_tile_copy(&stages[step % STAGES].b, &in.b.tiles[tile_of_b * steps + step]);
+        }
+        end_batch();
     };
 
     float sums[ACROSS][DOWN][PRODUCT_FLOATS] = {};
-    fetch(0);
+    for (int step = 0; step < STAGES - 1; step++) fetch(step);
     for (int step = 0; step < steps; step++) {
-        wait_for_my_copies();
+        wait_for_all_batches_but<STAGES - 2>();
         __syncthreads(); // this step's tiles have arrived, and no warp still reads the last step's
         const struct stage &stage = stages[step % STAGES];
         struct part_of_a a[DOWN];
@@ -83,7 +86,7 @@ static __global__ void __launch_bounds__(THREADS, 2)
         for (int j = 0; j < ACROSS; j++) {
             struct part_of_b b;
             load_part(b, stage.b, first_column + j * PRODUCT_COLUMNS);
-            if (j == 1 && step + 1 < steps) fetch(step + 1); // not sooner: the tensor cores get work first
+            if (j == 1) fetch(step + STAGES - 1); // not sooner: the tensor cores get work first
 #pragma unroll
             for (int i = 0; i < DOWN; i++) add_parts(sums[j][i], a[i], b);
         }
