@@ -6,6 +6,7 @@
 
 enum {
     FEWEST_SIZES = 3, // fewer sizes make no curve
+    MOST_NAMES = 6,   // of variants that are left out
 };
 
 static int by_size(const void *first, const void *second) {
@@ -117,10 +118,34 @@ static void add_fit(struct chart *chart, const struct copy_fit *fit, double smal
     }
 }
 
+// There are only so many colours, so the variants with the fewest sizes give way, and the subtitle names them.
+static struct selection keep_longest_lines(struct chart *chart, struct selection sweep) {
+    const struct groups variants = group_cases(sweep, variant_of);
+    struct selection kept = {0};
+    bool *is_left_out = pooled_array(variants.count, sizeof *is_left_out);
+    const char *names = NULL;
+    size_t left_out = 0;
+    for (size_t i = 0; i < variants.count; i++) {
+        size_t ahead = 0;
+        for (size_t k = 0; k < variants.count && ahead < COLOR_GREY; k++)
+            ahead += variants.items[k].count + (k < i) > variants.items[i].count;
+        is_left_out[i] = ahead == COLOR_GREY;
+        if (is_left_out[i] && left_out++ <= MOST_NAMES)
+            extend(&names, ", ", "%s", left_out > MOST_NAMES ? "and others" : variant_of(variants.items[i].cases[0]));
+    }
+    if (!names) return sweep;
+    extend(&chart->subtitle, " ", "Not drawn: %s.", names);
+    for (size_t i = 0; i < variants.count; i++)
+        for (EACH_CASE(entry, variants.items[i]))
+            if (!is_left_out[i]) APPEND(kept.cases, kept.count, entry);
+    qsort((void *)kept.cases, kept.count, sizeof(void *), by_size);
+    return kept;
+}
+
 // Draws a line for each variant. Copies also get their fitted line, and other work the line of its limit.
 void draw_sweep(struct chart *chart, const struct picture_request *request) {
     const struct picture *picture = request->picture;
-    const struct selection sweep = start_sweep(chart, request, NULL);
+    const struct selection sweep = keep_longest_lines(chart, start_sweep(chart, request, NULL));
     if (sweep.count == 0) return;
     const struct copy_fits fits = fit_each_copy(sweep);
     struct clock_notes clocks = {0};

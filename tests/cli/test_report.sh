@@ -35,6 +35,18 @@ test_two_default_runs_have_every_picture_in_under_2_mb() {
     done
 }
 
+test_a_sweep_with_more_variants_than_colours_names_those_that_it_leaves_out() {
+    local cases=() variant size
+    for variant in short{1,2} long{1..6}; do
+        for size in 256 512 1024; do
+            [[ $variant$size == short?256 ]] || cases+=("$(made_up_case "sgemm/multiply/$variant/n=$size" wall $size)")
+        done
+    done
+    made_up_run run "${cases[@]}"
+    report "$SCRATCH/run.json"
+    assert_says "Not drawn: short2."
+}
+
 test_a_failed_case_is_named_and_has_no_time() {
     failed_run run
     report "$SCRATCH/run.json"
