@@ -34,7 +34,8 @@ endif
 quote = '$(subst ','\'',$1)'
 has_flag = $(findstring $1,$(filter-out -%,$(firstword $(MAKEFLAGS))))
 
-include make/cuda.mk make/compile.mk make/programs.mk make/tests.mk make/fuzz.mk make/lint.mk make/install.mk make/report.mk
+include make/cuda.mk make/compile.mk make/programs.mk make/exercises.mk make/tests.mk make/fuzz.mk make/lint.mk \
+        make/install.mk make/report.mk
 
 all: suite $(DECODER)
 suite: $(PROGRAMS) $(LIBRARY) $(SHARED_LIBRARY) $(TRACER)
@@ -43,7 +44,7 @@ run-all: suite $(if $(findstring --input,$(ARGS)),$(DECODER))
 	@$(BUILD)/bin/gputime run $(ARGS)
 
 clean:
-	rm -rf $(addprefix $(BUILD)/,bin lib share tests objects settings lessons fuzz)
+	rm -rf $(addprefix $(BUILD)/,bin lib share tests objects settings lessons exercises fuzz)
 
 help:
 	@cat make/help.txt

@@ -7,7 +7,8 @@ CLANG_TIDY ?= clang-tidy
 RUFF ?= $(or $(wildcard .deps/ruff/bin/ruff),ruff)
 
 ifneq ($(filter lint% format,$(MAKECMDGOALS)),)
-FILES ?= $(wildcard .ci analysis benchmarks common docs examples python scripts tests tracer)
+FILES ?= $(wildcard .ci analysis benchmarks common docs examples exercises/exercise.h exercises/checks exercises/originals \
+                   exercises/solutions python scripts tests tracer)
 LINT_FILES := $(sort $(shell find $(FILES) -type f -not -path 'tests/data/*'))
 ifneq ($(.SHELLSTATUS),0)
 $(error FILES takes files and folders, from the repository's root)

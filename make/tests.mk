@@ -41,7 +41,7 @@ $(BUILD)/tests/fake-gpu/lib/libgputime.so.1: $(call objects,tests/fakes/runtime.
 	@mkdir -p $(@D) && ln -sfnr .deps/lib $(@D)/gputime
 	$(call link,$(FAKE_ENTRIES) -shared $(CUDA_RUNTIME) $(BASE_LIBS))
 
-test-programs: $(HOST_TESTS) $(GPU_TESTS) $(HELPERS) $(FAKE_SHARED_LIBRARY)
+test-programs: $(HOST_TESTS) $(GPU_TESTS) $(HELPERS) $(FAKE_SHARED_LIBRARY) $(EXERCISE_TESTS)
 
 RUN_TESTS := GT_BUILD=$(BUILD) GT_CUDA_HOME=$(CUDA_HOME) tests/run.sh
 TEST_GLOBS := $(foreach glob,$(TESTS),$(call quote,$(glob)))
@@ -49,7 +49,8 @@ TEST_GLOBS := $(foreach glob,$(TESTS),$(call quote,$(glob)))
 # Only what the chosen tests need is built. A script may call any program.
 CHOSEN_TESTS := $(if $(filter test,$(MAKECMDGOALS)),$(shell $(RUN_TESTS) --list $(TEST_GLOBS)))
 test: $(call test_programs,$(filter-out %.sh,$(CHOSEN_TESTS))) \
-      $(if $(filter tests/cli/% tests/gpu/% %/test_slurm.sh,$(CHOSEN_TESTS)),all $(HELPERS) $(FAKE_SHARED_LIBRARY))
+      $(if $(filter tests/cli/% tests/gpu/% %/test_slurm.sh,$(CHOSEN_TESTS)),all $(HELPERS) $(FAKE_SHARED_LIBRARY)) \
+      $(if $(filter %/test_exercises.sh,$(CHOSEN_TESTS)),$(EXERCISE_TESTS))
 	@$(RUN_TESTS) $(TEST_GLOBS)
 
 # Any error in a kernel fails, as does a test that fails under the tool.
