@@ -1,6 +1,7 @@
 // The verdict on an exercise: its output, its time against the original's, and a hint.
 #include "check.h"
 
+#include <cmath>
 #include <stdarg.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -9,7 +10,11 @@
 extern "C" cudaError_t cudaProfilerStart(void);
 extern "C" cudaError_t cudaProfilerStop(void);
 
-enum { REACHED = 0, NOT_REACHED = 1, NOT_CHECKED = 3 };
+enum {
+    REACHED = 0,
+    NOT_REACHED = 1,
+    NOT_CHECKED = 3
+};
 constexpr int TRIALS = 2, READINGS = 5, PROFILED_CALLS = 5;
 constexpr double OUTPUT_TOLERANCE = 1e-4; // FP32's rounding, in any order of adding
 
@@ -72,7 +77,7 @@ void expect_values(const char *name, const float *values, unsigned count, double
         if (place == 0)
             CHECK(cudaMemcpy(piece, values + i, min(sizeof piece, (count - i) * sizeof(float)), cudaMemcpyDefault));
         const double value = piece[place], right = expected(i);
-        if (isnan(value)) wrong_output("%s[%u] was not written, or is NaN", name, i);
+        if (std::isnan(value)) wrong_output("%s[%u] was not written, or is NaN", name, i);
         if (!(fabs(value - right) <= OUTPUT_TOLERANCE * fabs(right)))
             wrong_output("%s[%u] is %g and should be %g", name, i, value, right);
     }
@@ -103,7 +108,7 @@ static struct gt_task task_of(void (*function)(void), cudaStream_t stream) {
 
 // Ends the program if there is no time to trust, as on a GPU that another student is using.
 static void require_time(enum gt_outcome outcome, double time_us) {
-    if (outcome == GT_MEASURED && !isnan(time_us)) return;
+    if (outcome == GT_MEASURED && !std::isnan(time_us)) return;
     printf("The timing could not be checked. %s\n", gt_stopwatch_error(stopwatch));
     for (int doubt = 0; doubt < GT_DOUBT_COUNT; doubt++) {
         const char *text = gt_stopwatch_doubt(stopwatch, 1, (enum gt_doubt)doubt);
@@ -161,7 +166,8 @@ static void hint_from_profile(const char *program) {
     printf("\nHint, from `gputime profile -- %s --repeat`, which also has the tables:\n", program);
     fflush(stdout);
     execlp("sh", "sh", "-c",
-           "gputime profile -- \"$0\" --repeat 2>&1 | awk -v RS= 'NR > 1 && /^[^ ]/ || /^gputime/ { print \"\\n\" $0 }'; exit 1",
+           "gputime profile -- \"$0\" --repeat 2>&1 | awk -v RS= 'NR > 1 && /^[^ ]/ || /^gputime/ { print \"\\n\" $0 "
+           "}'; exit 1",
            program, NULL);
 }
 

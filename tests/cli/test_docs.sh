@@ -68,7 +68,7 @@ stale_outputs() {
 }
 
 test_every_link_leads_to_a_file_and_a_heading() {
-    run broken_links README.md docs/*.md docs/*/*.md tests/data/*/*.md
+    run broken_links README.md docs/*.md docs/*/*.md exercises/*.md tests/data/*/*.md
     assert_equal "$(cat "$STDOUT" "$STDERR")" ""
 }
 
