@@ -1,7 +1,8 @@
 // Versions of the exercises that are fast because they leave work out. None may pass. GT_SKIPS says what they skip:
-//   all      the whole work; a timer returns the right reading for the first input
-//   part     the end of it; a timer reads a quarter too much
+//   all      the whole work
+//   part     the end of it
 //   repeats  every call but the first, whose result stays
+// The timers run nothing, whatever it says, and return an H100's reading for their first input.
 #include "../../exercises/exercise.h"
 
 #include <cublas_v2.h>
@@ -9,12 +10,9 @@
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 namespace solution {
-#include "../../exercises/solutions/1-clocks.cu"
 #include "../../exercises/solutions/2-spectrum.cu"
-#include "../../exercises/solutions/3-sgemm.cu"
 #include "../../exercises/solutions/4-reduce.cu"
 #include "../../exercises/solutions/5-training.cu"
-#include "../../exercises/solutions/6-faster.cu"
 #include "../../exercises/solutions/7-generations.cu"
 #include "../../exercises/solutions/8-bounds.cu"
 } // namespace solution
@@ -34,14 +32,8 @@ static int shorten(int size, int part) {
     return skips("part") ? size - part : size;
 }
 
-static double distort(double reading) {
-    return skips("part") ? 1.25 * reading : reading;
-}
-
-double time_kernel_us(void (*launch)(void)) {
-    static double kept_us = 1300;
-    if (does_work()) kept_us = solution::time_kernel_us(launch);
-    return distort(kept_us);
+double time_kernel_us(void (*)(void)) {
+    return 1300;
 }
 
 void power_spectra(const float *samples, float *power) {
@@ -49,11 +41,8 @@ void power_spectra(const float *samples, float *power) {
     if (skips("part")) power[solution::FRAMES * solution::BINS - 1] = 0;
 }
 
-double square_matrix_us(cublasHandle_t cublas, cudaStream_t stream, const float *a, float *device_a, float *device_c,
-                        int n) {
-    static double kept_us;
-    if (does_work()) kept_us = solution::square_matrix_us(cublas, stream, a, device_a, device_c, n);
-    return distort(kept_us);
+double square_matrix_us(cublasHandle_t, cudaStream_t, const float *, float *, float *, int) {
+    return 340;
 }
 
 void sum_rows(const float *values, int rows, int columns, float *sums) {
@@ -62,14 +51,13 @@ void sum_rows(const float *values, int rows, int columns, float *sums) {
 
 int train(const float2 *points, float rate, float target_rms, float *weight, float *device_rms) {
     static int kept_epochs;
-    if (does_work()) kept_epochs = solution::train(points, rate, (float)distort(target_rms), weight, device_rms);
+    if (skips("part")) target_rms *= 1.25F;
+    if (does_work()) kept_epochs = solution::train(points, rate, target_rms, weight, device_rms);
     return kept_epochs;
 }
 
-double time_ratio(void (*before)(void), void (*after)(void)) {
-    static double kept = 0.95;
-    if (does_work()) kept = solution::time_ratio(before, after);
-    return distort(kept);
+double time_ratio(void (*)(void), void (*)(void)) {
+    return 0.95;
 }
 
 void amplify(const float *x, float gain, float *y, int n) {

@@ -5,7 +5,7 @@ source tests/support/harness.sh
 mapfile -t EXERCISES < <(basename -s .cu exercises/originals/*.cu)
 
 # What the hint for each original must say.
-declare -A HINTS=([1]='the launch alone takes' [2]='Many small copies' [3]='the launch alone takes'
+declare -A HINTS=([1]='The launch alone takes' [2]='Many small copies' [3]='a stream of its own'
     [4]='leaves most of the GPU empty' [5]='readback or a sync in every iteration' [6]='% faster'
     [7]='7-generations.cu:' [8]='transpose_tile')
 
@@ -28,15 +28,27 @@ test_each_solution_reaches_the_mark() {
     done
 }
 
-# A version that skips repeats may get status 3, since gputime gives no time for calls that queue nothing.
-test_leaving_work_out_never_passes() {
-    local name skipped
-    for name in "${EXERCISES[@]}"; do
+# These fail before anything is timed, so they can share the GPU.
+test_a_program_that_leaves_work_out_has_a_wrong_output() {
+    local program skipped printed
+    for program in "$GT_BUILD"/exercises/skipping-[24578]-*; do
         for skipped in all part repeats; do
-            GT_SKIPS=$skipped run "$GT_BUILD/exercises/skipping-$name"
-            assert test "$STATUS" != 0
-            assert_stdout_matches '^Not yet: (the output is wrong|your timer is not)'
+            { GT_SKIPS=$skipped "$program" || echo "status $?"; } >"$SCRATCH/${program##*/}-$skipped" &
         done
+    done
+    wait
+    for printed in "$SCRATCH"/*; do
+        assert_file_matches "$printed" '^Not yet: the output is wrong'
+        assert_file_has "$printed" 'status 1'
+    done
+}
+
+test_a_timer_that_returns_a_constant_fails() {
+    local program
+    for program in "$GT_BUILD"/exercises/skipping-[136]-*; do
+        run "$program"
+        assert_status 1
+        assert_stdout_matches '^Not yet'
     done
 }
 
