@@ -67,10 +67,13 @@ sanitize-gpu: $(KERNEL_TESTS)
 	    GT_TEST_WRAPPER="$(COMPUTE_SANITIZER) --tool $$tool --error-exitcode 1" $(RUN_TESTS) 'gpu/test_*_kernels' || status=1; \
 	 done; exit $$status
 
-# A lesson is one file that needs nothing of ours, so it gets no include path.
+# A lesson is one file that needs nothing of ours, so it gets no include path. The eighth includes the SGEMM's rungs.
+LESSON_INCLUDES :=
 lessons: $(if $(NVCC),$(patsubst docs/%.cu,$(BUILD)/%,$(wildcard docs/lessons/*.cu)))
+$(BUILD)/lessons/8-bounds: $(wildcard benchmarks/sgemm/*.cu)
+$(BUILD)/lessons/8-bounds: private LESSON_INCLUDES := -Icommon -Ibenchmarks
 $(BUILD)/lessons/%: docs/lessons/%.cu $(BUILD)/settings/cuda
 	@mkdir -p $(@D)
 	$(call say,nvcc,$<) $(NVCC) $(CUDA_HOST_FLAGS) -O3 $(CUDA_ARCH_FLAGS) -Wno-deprecated-gpu-targets \
-	    -Xcompiler -Wall,-Wextra $(CUDA_ERRORS) $< -o $@ -Xlinker --as-needed \
+	    -Xcompiler -Wall,-Wextra $(CUDA_ERRORS) $(LESSON_INCLUDES) $< -o $@ -Xlinker --as-needed \
 	    $(foreach folder,$(abspath $(CUDA_LIB_FOLDERS)),-L$(folder) -Xlinker -rpath=$(folder)) -lcufft -lcublas

@@ -38,19 +38,23 @@ edits() {
 5-training.trace    s/EPOCHS = 2048/EPOCHS = 400/; /^    train(\(256\|NEVER\)/d
 6-faster
 6-faster.trace      s/PROCESSES = 5/PROCESSES = 0/; s/LOAD_US = 1200e3/LOAD_US = 300e3/; /"zeros"/d
+8-bounds
+8-bounds.trace      s/LAUNCHES = 5/LAUNCHES = 2/; /^    compare(/d
+8-bounds.warps.trace s/LAUNCHES = 5/LAUNCHES = 2/; /^    climb(/d
 END
 }
 
-# Builds a program unless it is there, and from the same source.
+# Builds a program unless it is there, and from the same source. Lesson 8's includes the SGEMM's rungs.
 build_program() {
     local name=$1 edit=$2 source=docs/lessons/${1%%.*}.cu edited
     edited=$(sed -e "$edit" "$source")
     [[ -z $edit || $edited != "$(<"$source")" ]] || die "the edit for $name no longer changes $source."
-    [[ ! -x $programs/$name || $edited != "$(<"$programs/$name.cu")" ]] || return 0
+    [[ ! -x $programs/$name || $edited != "$(<"$programs/$name.cu")" ||
+        $(find benchmarks/sgemm -newer "$programs/$name") ]] || return 0
     rm -f "$programs/$name"
     echo "$edited" >"$programs/$name.cu"
-    nvcc -O2 -w -arch="${CUDA_ARCH:+sm_}${CUDA_ARCH:-native}" "$programs/$name.cu" -o "$programs/$name" \
-        -Xlinker --as-needed -lcufft -lcublas
+    nvcc -O2 -w -arch="${CUDA_ARCH:+sm_}${CUDA_ARCH:-native}" -Icommon -Ibenchmarks "$programs/$name.cu" \
+        -o "$programs/$name" -Xlinker --as-needed -lcufft -lcublas
 }
 
 # A recording is replaced only by one that succeeded. A trace with lines would hold paths of this machine.

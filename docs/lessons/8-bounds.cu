@@ -1,14 +1,27 @@
-// Lesson 8: three kernels, each doing the same work in a way that suits a warp and in a way that does not.
-//   nvcc -O2 -arch=native docs/lessons/8-bounds.cu -o /tmp/8-bounds && /tmp/8-bounds
+// Lesson 8: four rungs of the suite's matrix product; then three kernels, each doing the same work in a way that suits
+// a warp and in a way that does not.
+//   nvcc -O2 -arch=native -Icommon -Ibenchmarks docs/lessons/8-bounds.cu -o /tmp/8-bounds && /tmp/8-bounds
+#include "sgemm/sgemm.h"
+#include "shared/device.cuh"
+
 #include <err.h>
 #include <stdio.h>
+
+// NOLINTBEGIN(bugprone-suspicious-include)
+#include "sgemm/coalesced.cu"
+#include "sgemm/naive.cu"
+#include "sgemm/tiled.cu"
+namespace top { // its TILE is another size
+#include "sgemm/registers.cu"
+}
+// NOLINTEND(bugprone-suspicious-include)
 
 #define CHECK(call) check(call, #call)
 static void check(cudaError_t status, const char *call) {
     if (status != cudaSuccess) errx(1, "%s: %s", call, cudaGetErrorString(status));
 }
 
-constexpr unsigned SIDE = 8192, THREADS = 256, SOME_THREADS = 1 << 20, STEPS = 1024, LAUNCHES = 5;
+constexpr unsigned N = 2048, SIDE = 8192, THREADS = 256, SOME_THREADS = 1 << 20, STEPS = 1024, LAUNCHES = 5;
 static float *values, *results;
 
 // Doubles a matrix. Neighbouring threads take neighbours in a row, or in a column.
@@ -39,20 +52,24 @@ template <unsigned GROUP> static __global__ void take_branches(const float *in, 
     out[thread] = x;
 }
 
-// Times a kernel, and checks the first and the last result.
-static double time_us(void (*kernel)(const float *, float *), unsigned threads, float first, float last) {
+static __global__ void fill_with_ones(float *out) {
+    out[blockIdx.x * THREADS + threadIdx.x] = 1;
+}
+
+// Times a launch that writes `count` results, and checks the first and the last.
+template <typename Launch> static double time_us(Launch launch, unsigned count, float first, float last) {
     cudaEvent_t start, stop;
     float elapsed_ms, ends[2];
     CHECK(cudaEventCreate(&start));
     CHECK(cudaEventCreate(&stop));
-    CHECK(cudaMemset(results, 0xff, threads * sizeof(float)));
-    kernel<<<threads / THREADS, THREADS>>>(values, results); // warm-up
+    CHECK(cudaMemset(results, 0xff, count * sizeof(float)));
+    launch(); // warm-up
     CHECK(cudaEventRecord(start));
-    for (unsigned i = 0; i < LAUNCHES; i++) kernel<<<threads / THREADS, THREADS>>>(values, results);
+    for (unsigned i = 0; i < LAUNCHES; i++) launch();
     CHECK(cudaEventRecord(stop));
     CHECK(cudaGetLastError());
     CHECK(cudaMemcpy(&ends[0], results, sizeof(float), cudaMemcpyDeviceToHost));
-    CHECK(cudaMemcpy(&ends[1], results + threads - 1, sizeof(float), cudaMemcpyDeviceToHost));
+    CHECK(cudaMemcpy(&ends[1], results + count - 1, sizeof(float), cudaMemcpyDeviceToHost));
     if (ends[0] != first || ends[1] != last) errx(1, "wrong result: it runs from %g to %g", ends[0], ends[1]);
     CHECK(cudaEventElapsedTime(&elapsed_ms, start, stop));
     CHECK(cudaEventDestroy(start));
@@ -60,13 +77,15 @@ static double time_us(void (*kernel)(const float *, float *), unsigned threads, 
     return elapsed_ms * 1000 / LAUNCHES;
 }
 
-static __global__ void fill_with_ones(float *out) {
-    out[blockIdx.x * THREADS + threadIdx.x] = 1;
+static void climb(const char *label, decltype(launch_naive) multiply) {
+    const double multiply_us = time_us([=] { multiply(values, values + N * N, results, N, NULL); }, N * N, N, N);
+    printf("%-10s %10.0f %9.1f\n", label, multiply_us, 2.0 * N * N * N / multiply_us / 1e6);
 }
 
-static void compare(const char *label, void (*right)(const float *, float *), void (*wrong)(const float *, float *),
-                    unsigned threads, float first, float last) {
-    const double right_us = time_us(right, threads, first, last), wrong_us = time_us(wrong, threads, first, last);
+using kernel = void (*)(const float *, float *);
+static void compare(const char *label, kernel right, kernel wrong, unsigned count, float first, float last) {
+    const double right_us = time_us([=] { right<<<count / THREADS, THREADS>>>(values, results); }, count, first, last);
+    const double wrong_us = time_us([=] { wrong<<<count / THREADS, THREADS>>>(values, results); }, count, first, last);
     printf("%-18s %21.0f %18.0f %6.1fx\n", label, right_us, wrong_us, wrong_us / right_us);
 }
 
@@ -77,7 +96,13 @@ int main(void) {
     CHECK(cudaMalloc(&results, sizeof(float) * SIDE * SIDE));
     fill_with_ones<<<SIDE * SIDE / THREADS, THREADS>>>(values);
 
-    printf("mistake              without, us (right)   with, us (wrong)    cost\n");
+    printf("rung         time, us   TFLOP/s\n");
+    climb("naive", launch_naive);
+    climb("coalesced", launch_coalesced);
+    climb("tiled", launch_tiled);
+    climb("registers", top::launch_registers);
+
+    printf("\nmistake              without, us (right)   with, us (wrong)    cost\n");
     compare("uncoalesced access", double_matrix<false>, double_matrix<true>, SIDE * SIDE, 2, 2);
     compare("bank conflicts", add_shared_rows<33>, add_shared_rows<32>, SOME_THREADS, STEPS, STEPS);
     compare("divergence", take_branches<32>, take_branches<1>, SOME_THREADS, -1, 4);

@@ -10,6 +10,7 @@ build() {
     sed -e "$3" "$source" >"$SCRATCH/$2.cu"
     command=${command%% && *}
     command=${command/$source/$2.cu}
+    command=${command//-I/-I$PWD/}
     (cd "$SCRATCH" && ${command/"/tmp/$1"/$2})
 }
 
@@ -69,6 +70,12 @@ test_turns_find_the_change_in_every_process_and_load_costs_speed() {
     local row
     for row in 1 2 3 4 5; do assert_holds "$(cell $row 1) < -1 && $(cell $row 1) > -3"; done
     assert_holds "$(cell 9 1) > 0.99 * $(cell 8 1) && $(cell 8 2) > 0.99 * $(cell 8 1)"
+}
+
+test_each_rung_is_faster_and_each_mistake_costs() {
+    run_lesson 8-bounds 's/sum += tile/sum = tile/'
+    assert_holds "$(cell 1 2) > 4 * $(cell 2 2) && $(cell 2 2) > $(cell 3 2) && $(cell 3 2) > 2 * $(cell 4 2)"
+    assert_holds "$(cell 7 2) > 2 * $(cell 7 3) && $(cell 8 2) > 10 * $(cell 8 3) && $(cell 9 2) > 1.7 * $(cell 9 3)"
 }
 
 run_tests
