@@ -49,12 +49,12 @@ first_line_not_printed() {
 }
 
 # A page marks a code block with "<!-- checked -->" on the line before it. Its lines that start with "$ " are commands,
-# and the rest is their output. A page's blocks run in order, in one folder, from which tests/ can be reached.
+# and the rest is their output. A page's blocks run in order, in one folder, which has tests/ and docs/.
 stale_outputs() {
     local page folder block
     for page; do
         folder=$(mktemp -d -p "$SCRATCH")
-        ln -s "$PWD/tests" "$folder/tests"
+        ln -s "$PWD"/{tests,docs} "$folder/"
         awk -v folder="$folder" '/^<!-- checked -->$/ { block = sprintf("%s/%05d", folder, NR); getline; next }
             /^```/ { block = "" }
             block && /^\$ / { print substr($0, 3) >(block ".sh"); next }
@@ -100,7 +100,7 @@ test_the_readme_repeats_the_results_page() {
 
 test_pages_show_what_the_commands_print() {
     assert_file_has README.md '<!-- checked -->'
-    run stale_outputs README.md docs/*.md
+    run stale_outputs README.md docs/*.md docs/lessons/*.md
     assert_equal "$(cat "$STDOUT" "$STDERR")" ""
 }
 

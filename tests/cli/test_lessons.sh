@@ -63,4 +63,16 @@ test_each_lesson_shows_its_recorded_output_and_uses_its_recordings() {
     done
 }
 
+test_the_notebook_was_run_whole_and_in_order() {
+    needs_command python3
+    assert python3 - docs/lessons/pytorch.ipynb <<'END'
+import json, re, sys
+cells = [cell for cell in json.load(open(sys.argv[1], encoding="utf-8"))["cells"] if cell["cell_type"] == "code"]
+assert [cell["execution_count"] for cell in cells] == list(range(1, len(cells) + 1))
+for cell in cells:
+    assert {output.get("name") for output in cell["outputs"]} == {"stdout"}, f"{cell['id']} failed, warned or printed nothing"
+    assert not re.search(r"/(home|root|tmp|opt|usr)/", json.dumps(cell["outputs"])), f"{cell['id']} shows a path"
+END
+}
+
 run_tests
