@@ -4,7 +4,7 @@ source tests/support/harness.sh
 
 # Those that the manual says make takes from the environment, the paths of the developers' tools, and make's own.
 readonly HONOURED='CUDA_HOME|CUDA_ARCH|PREFIX|DESTDIR|CC|AR|(C|CPP|LD|NVCC)FLAGS'\
-'|CLANG_(FORMAT|TIDY)|RUFF|COMPUTE_SANITIZER|SANITIZER_TOOLS|FUZZ_(CC|SECONDS)|MAKE.*'
+'|PATH|CLANG_(FORMAT|TIDY)|RUFF|COMPUTE_SANITIZER|SANITIZER_TOOLS|FUZZ_(CC|SECONDS)|MAKE.*'
 
 # commands FILE [VARIABLE=VALUE]...: writes all that make would run with these in its environment.
 commands() {
