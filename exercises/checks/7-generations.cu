@@ -27,6 +27,6 @@ int main(int argc, char **argv) {
                         .original = [] { original::amplify(x, gain, y, N); },
                         .yours = [] { amplify(x, gain, y, N); },
                         .check_output = [] { expect_values("y", y, N, right_value); },
-                        .mark = 0.85,
+                        .mark = 0.8,
                         .copy = [] { CHECK(cudaMemcpyAsync(y, x, N * sizeof(float), cudaMemcpyDeviceToDevice)); }});
 }

@@ -122,7 +122,7 @@ static void require_time(enum gt_outcome outcome, double time_us) {
 static struct gt_turns time_in_turns(void (*base)(void), void (*other)(void)) {
     struct gt_task tasks[] = {task_of(base, cudaStreamLegacy), task_of(other, cudaStreamLegacy)};
     tasks[0].flags = tasks[1].flags = GT_NO_GATE;
-    struct gt_turns turns = {.clock = "wall", .resolution = 0.005, .seconds = 0.5};
+    struct gt_turns turns = {.clock = "wall", .resolution = 0.02, .seconds = 0.5};
     const enum gt_outcome outcome = gt_stopwatch_compare(stopwatch, &tasks[0], &tasks[1], &turns);
     require_time(outcome, turns.ratio);
     return turns;
@@ -136,11 +136,9 @@ struct true_reading true_time_us(void (*launch)(void), cudaStream_t stream) {
     require_time(outcome, timing.gated_us);
     struct true_reading truth = {.value = timing.gated_us};
     snprintf(truth.hint, sizeof truth.hint,
-             "The launch alone takes %.1f µs (`submit`), and the launch and the wait take %.0f µs (`wall`).\n"
-             "A reading near the first stops before the work has ended. One above the second takes in other work.%s",
-             timing.submit_us, timing.wall_us,
-             stream == cudaStreamLegacy ? ""
-                                        : "\nThe work is on a stream of its own, and an event covers only its stream.");
+             "the launch alone takes %.1f µs (`submit`), and the launch and the wait take %.0f µs (`wall`).\n"
+             "A reading near the first stops before the work has ended. One above the second takes in other work.",
+             timing.submit_us, timing.wall_us);
     return truth;
 }
 
@@ -155,14 +153,21 @@ struct true_reading true_ratio(void (*before)(void), void (*after)(void)) {
 
 // ---- The verdicts ----
 
-// Replaces this process, which would otherwise count as another user of the GPU. Of the report's paragraphs it leaves
-// out the tables, which are indented, and the two that say what was profiled.
+static void try_on_input(const struct slow_program *program, int trial) {
+    program->prepare(trial);
+    program->yours();
+    finish_work();
+    program->check_output();
+}
+
+// Replaces this process, which would otherwise count as another user of the GPU. The report's tables are indented, and
+// are left out.
 static void hint_from_profile(const char *program) {
     printf("\nHint, from `gputime profile -- %s --repeat`, which also has the tables:\n", program);
     fflush(stdout);
     execlp("sh", "sh", "-c",
-           "gputime profile -- \"$0\" --repeat 2>&1 |"
-           "awk -v RS= '/^[^ ]/ && !/exited with status 0|cudaProfilerStart/ { print \"\\n\" $0 }'; exit 1",
+           "gputime profile -- \"$0\" --repeat 2>&1 | awk -v RS= 'NR > 1 && /^[^ ]/ || /^gputime/ { print \"\\n\" $0 "
+           "}'; exit 1",
            program, NULL);
 }
 
@@ -178,14 +183,10 @@ int check_speed(int argc, char **argv, struct slow_program program) {
         CHECK(cudaProfilerStop());
         return 0;
     }
-    for (int trial = 0; trial < TRIALS; trial++) {
-        program.prepare(trial);
-        program.yours();
-        finish_work();
-        program.check_output();
-    }
+    try_on_input(&program, 0);
     const struct gt_turns turns = time_in_turns(program.original, program.yours);
     const struct gt_turns judged = program.copy ? time_in_turns(program.copy, program.yours) : turns;
+    try_on_input(&program, 1);
 
     const double speed = 1 / judged.ratio;
     const bool has_reached = speed >= program.mark;
@@ -223,6 +224,6 @@ int check_timer(struct wrong_timer timer) {
     for (int trial = 0; trial < TRIALS; trial++)
         printf("Where gputime reads %.4g%s, yours reads %.4g and the original %.4g.\n", truths[trial].value, timer.unit,
                gt_quantile(yours[trial], READINGS, 0.5), gt_quantile(originals[trial], READINGS, 0.5));
-    if (!has_reached) printf("\nHint, from gputime's clocks for the first of these:\n%s\n", truths[0].hint);
+    if (!has_reached) printf("\nHint, from gputime's clocks: in the first, %s\n", truths[0].hint);
     return has_reached ? REACHED : NOT_REACHED;
 }

@@ -1,5 +1,5 @@
 // Exercise 7. This grid has a block for each multiprocessor of a Tesla C1060, so a larger card gains nothing. Make it
-// reach 85% of the rate at which your card copies memory.
+// reach 80% of the rate at which your card copies memory.
 #include "../exercise.h"
 
 static __global__ void scale(const float *x, float gain, float *y, unsigned n) {

@@ -1,8 +1,7 @@
 // Versions of the exercises that are fast because they leave work out. None may pass. GT_SKIPS says what they skip:
-//   all      the whole work
-//   part     the end of it
+//   all      the whole work; a timer returns the right reading for the first input
+//   part     the end of it; a timer reads a quarter too much
 //   repeats  every call but the first, whose result stays
-// The timers run nothing, whatever it says, and return an H100's reading for their first input.
 #include "../../exercises/exercise.h"
 
 #include <cublas_v2.h>
@@ -10,9 +9,12 @@
 
 // NOLINTBEGIN(bugprone-suspicious-include)
 namespace solution {
+#include "../../exercises/solutions/1-clocks.cu"
 #include "../../exercises/solutions/2-spectrum.cu"
+#include "../../exercises/solutions/3-sgemm.cu"
 #include "../../exercises/solutions/4-reduce.cu"
 #include "../../exercises/solutions/5-training.cu"
+#include "../../exercises/solutions/6-faster.cu"
 #include "../../exercises/solutions/7-generations.cu"
 #include "../../exercises/solutions/8-bounds.cu"
 } // namespace solution
@@ -32,8 +34,14 @@ static int shorten(int size, int part) {
     return skips("part") ? size - part : size;
 }
 
-double time_kernel_us(void (*)(void)) {
-    return 1300;
+static double distort(double reading) {
+    return skips("part") ? 1.25 * reading : reading;
+}
+
+double time_kernel_us(void (*launch)(void)) {
+    static double kept_us = 1300;
+    if (does_work()) kept_us = solution::time_kernel_us(launch);
+    return distort(kept_us);
 }
 
 void power_spectra(const float *samples, float *power) {
@@ -41,8 +49,11 @@ void power_spectra(const float *samples, float *power) {
     if (skips("part")) power[solution::FRAMES * solution::BINS - 1] = 0;
 }
 
-double square_matrix_us(cublasHandle_t, cudaStream_t, const float *, float *, float *, int) {
-    return 340;
+double square_matrix_us(cublasHandle_t cublas, cudaStream_t stream, const float *a, float *device_a, float *device_c,
+                        int n) {
+    static double kept_us;
+    if (does_work()) kept_us = solution::square_matrix_us(cublas, stream, a, device_a, device_c, n);
+    return distort(kept_us);
 }
 
 void sum_rows(const float *values, int rows, int columns, float *sums) {
@@ -51,13 +62,14 @@ void sum_rows(const float *values, int rows, int columns, float *sums) {
 
 int train(const float2 *points, float rate, float target_rms, float *weight, float *device_rms) {
     static int kept_epochs;
-    if (skips("part")) target_rms *= 1.25F;
-    if (does_work()) kept_epochs = solution::train(points, rate, target_rms, weight, device_rms);
+    if (does_work()) kept_epochs = solution::train(points, rate, (float)distort(target_rms), weight, device_rms);
     return kept_epochs;
 }
 
-double time_ratio(void (*)(void), void (*)(void)) {
-    return 0.95;
+double time_ratio(void (*before)(void), void (*after)(void)) {
+    static double kept = 0.95;
+    if (does_work()) kept = solution::time_ratio(before, after);
+    return distort(kept);
 }
 
 void amplify(const float *x, float gain, float *y, int n) {

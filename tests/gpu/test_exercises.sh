@@ -5,7 +5,7 @@ source tests/support/harness.sh
 mapfile -t EXERCISES < <(basename -s .cu exercises/originals/*.cu)
 
 # What the hint for each original must say.
-declare -A HINTS=([1]='The launch alone takes' [2]='Many small copies' [3]='a stream of its own'
+declare -A HINTS=([1]='the launch alone takes' [2]='Many small copies' [3]='the launch alone takes'
     [4]='leaves most of the GPU empty' [5]='readback or a sync in every iteration' [6]='% faster'
     [7]='7-generations.cu:' [8]='transpose_tile')
 
@@ -32,7 +32,7 @@ test_each_solution_reaches_the_mark() {
 test_a_program_that_leaves_work_out_has_a_wrong_output() {
     local program skipped printed
     for program in "$GT_BUILD"/exercises/skipping-[24578]-*; do
-        for skipped in all part repeats; do
+        for skipped in all part; do
             { GT_SKIPS=$skipped "$program" || echo "status $?"; } >"$SCRATCH/${program##*/}-$skipped" &
         done
     done
@@ -43,10 +43,10 @@ test_a_program_that_leaves_work_out_has_a_wrong_output() {
     done
 }
 
-test_a_timer_that_returns_a_constant_fails() {
+test_a_result_that_is_kept_from_the_first_input_fails() {
     local program
-    for program in "$GT_BUILD"/exercises/skipping-[136]-*; do
-        run "$program"
+    for program in "$GT_BUILD"/exercises/skipping-*; do
+        GT_SKIPS=repeats run "$program"
         assert_status 1
         assert_stdout_matches '^Not yet'
     done
