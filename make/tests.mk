@@ -42,7 +42,7 @@ $(BUILD)/tests/fake-gpu/lib/libgputime.so.1: $(call objects,tests/fakes/runtime.
 	@mkdir -p $(@D) && ln -sfnr .deps/lib $(@D)/gputime && ln -sfnr $(BUILD)/bin $(@D)/../bin
 	$(call link,$(FAKE_ENTRIES) -shared $(CUDA_RUNTIME) $(BASE_LIBS))
 
-test-programs: $(HOST_TESTS) $(GPU_TESTS) $(HELPERS) $(FAKE_SHARED_LIBRARY)
+test-programs: $(HOST_TESTS) $(GPU_TESTS) $(HELPERS) $(FAKE_SHARED_LIBRARY) $(EXERCISE_TESTS)
 
 RUN_TESTS := GT_BUILD=$(BUILD) GT_CUDA_HOME=$(CUDA_HOME) tests/run.sh
 TEST_GLOBS := $(foreach glob,$(TESTS),$(call quote,$(glob)))
@@ -50,7 +50,8 @@ TEST_GLOBS := $(foreach glob,$(TESTS),$(call quote,$(glob)))
 # Only what the chosen tests need is built. A script may call any program.
 CHOSEN_TESTS := $(if $(filter test,$(MAKECMDGOALS)),$(shell $(RUN_TESTS) --list $(TEST_GLOBS)))
 test: $(call test_programs,$(filter-out %.sh,$(CHOSEN_TESTS))) \
-      $(if $(filter tests/cli/% tests/gpu/% %/test_slurm.sh,$(CHOSEN_TESTS)),all $(HELPERS) $(FAKE_SHARED_LIBRARY))
+      $(if $(filter tests/cli/% tests/gpu/% %/test_slurm.sh,$(CHOSEN_TESTS)),all $(HELPERS) $(FAKE_SHARED_LIBRARY)) \
+      $(if $(filter %/test_exercises.sh,$(CHOSEN_TESTS)),$(EXERCISE_TESTS))
 	@$(RUN_TESTS) $(TEST_GLOBS)
 
 # Any error in a kernel fails, as does a test that fails under the tool.
@@ -66,10 +67,13 @@ sanitize-gpu: $(KERNEL_TESTS)
 	    GT_TEST_WRAPPER="$(COMPUTE_SANITIZER) --tool $$tool --error-exitcode 1" $(RUN_TESTS) 'gpu/test_*_kernels' || status=1; \
 	 done; exit $$status
 
-# A lesson is one file that needs nothing of ours, so it gets no include path.
+# A lesson is one file that needs nothing of ours, so it gets no include path. The eighth includes the SGEMM's rungs.
+LESSON_INCLUDES :=
 lessons: $(if $(NVCC),$(patsubst docs/%.cu,$(BUILD)/%,$(wildcard docs/lessons/*.cu)))
+$(BUILD)/lessons/8-bounds: $(wildcard benchmarks/sgemm/*.cu)
+$(BUILD)/lessons/8-bounds: private LESSON_INCLUDES := -Icommon -Ibenchmarks
 $(BUILD)/lessons/%: docs/lessons/%.cu $(BUILD)/settings/cuda
 	@mkdir -p $(@D)
 	$(call say,nvcc,$<) $(NVCC) $(CUDA_HOST_FLAGS) -O3 $(CUDA_ARCH_FLAGS) -Wno-deprecated-gpu-targets \
-	    -Xcompiler -Wall,-Wextra $(CUDA_ERRORS) $< -o $@ -Xlinker --as-needed \
+	    -Xcompiler -Wall,-Wextra $(CUDA_ERRORS) $(LESSON_INCLUDES) $< -o $@ -Xlinker --as-needed \
 	    $(foreach folder,$(abspath $(CUDA_LIB_FOLDERS)),-L$(folder) -Xlinker -rpath=$(folder)) -lcufft -lcublas
