@@ -19,6 +19,7 @@ build_own_program() {
     find -L "$GT_CUDA_HOME" -maxdepth 4 -name cupti_version.h -exec cat {} + 2>/dev/null |
         awk '$2 == "CUPTI_API_VERSION" && $3 >= 27 { found = 1 } END { exit !found }' ||
         skip "this CUPTI has no PM sampling of the memory's bytes"
+    [[ $(ldd "$GT_BUILD/bin/gputime") != *libasan* ]] || skip "AddressSanitizer cannot start CUPTI's counters"
     build_fake
     {
         printf '#include <%s.h>\n' dlfcn pthread signal stdio stdlib sys/wait time unistd
@@ -26,7 +27,6 @@ build_own_program() {
         cat
     } >program.c
     cc -g -pthread program.c "$SCRATCH/libcuda.so" -ldl -o program
-    preload_sanitizer
 }
 
 profile() {
@@ -80,6 +80,14 @@ test_the_cupti_of_cuda_12_8_is_named_as_too_old() {
     build_program
     FAKE_CHIP=GH100 FAKE_CUPTI_VERSION=26 profile -- ./program 3
     assert_stderr_has "they need the CUPTI of CUDA 12.9 or later"
+}
+
+test_a_program_under_a_sanitizer_runs_to_its_end_without_them() {
+    build_program
+    cc -fsanitize=address -pthread program.c "$SCRATCH/libcuda.so" -ldl -o program
+    ASAN_OPTIONS=detect_leaks=0 FAKE_CHIP=GH100 profile -- ./program 3
+    assert_stderr_has "CUPTI cannot sample them under a sanitizer"
+    assert_file_has profile.json '"method":"fake_kernel","kind":"kernel","calls":3'
 }
 
 test_no_counters_leaves_them_alone() {

@@ -12,6 +12,7 @@
 #include <cupti_profiler_target.h>
 #include <cupti_target.h>
 #include <cupti_version.h>
+#include <dlfcn.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -93,7 +94,14 @@ static const char *make_config(const char *chip, const struct gt_chip_metrics *m
     return NULL;
 }
 
+// CUPTI loads a library with RTLD_DEEPBIND, at which a sanitizer that watches dlopen ends the program.
+static bool has_sanitizer(void) {
+    return dlsym(RTLD_DEFAULT, "__asan_init") || dlsym(RTLD_DEFAULT, "__tsan_init") ||
+           dlsym(RTLD_DEFAULT, "__msan_init");
+}
+
 const char *gt_sampling_open(uint32_t device) {
+    if (has_sanitizer()) return "CUPTI cannot sample them under a sanitizer. Build the program without -fsanitize";
     uint32_t version = 0;
     if (!cuptiPmSamplingEnable || (cuptiGetVersion(&version) == CUPTI_SUCCESS && version < CUPTI_OF_CUDA_12_9))
         return TOO_OLD;
