@@ -21,13 +21,17 @@ static struct work stated_work(const struct gt_case *entry) {
     };
 }
 
+// The first row of the case's profile, or NULL.
+static const struct method *longest_work_of(const struct gt_case *entry) {
+    const struct profile profile = entry->profile ? profile_from_json(entry->profile) : (struct profile){0};
+    return profile.method_count ? profile.methods : NULL;
+}
+
 // All that the model knows of a case comes from here. A case that is one kernel with counters does the work that they
 // show, unless L2 served its data: only the stated size says whether that fits on another card.
-static struct work work_of_case(const struct gt_case *entry, const struct card_pair *pair, double gpu_us) {
-    const struct work stated = stated_work(entry);
-    const struct profile profile = entry->profile ? profile_from_json(entry->profile) : (struct profile){0};
-    const struct method *kernel = profile.methods;
-    if (!profile.method_count || !(kernel->use.memory_bytes >= stated.bytes / 2) || stated.link_bytes > 0 ||
+static struct work work_of_case(struct work stated, const struct method *kernel, const struct card_pair *pair,
+                                double gpu_us) {
+    if (!kernel || !(kernel->use.memory_bytes >= stated.bytes / 2) || stated.link_bytes > 0 ||
         !(fabs(log(kernel->gpu_us / gpu_us)) < 0.1))
         return stated;
     struct work counted = work_of_method(kernel, pair);
@@ -54,8 +58,9 @@ static struct times times_of(const struct gt_case *entry) {
                           never_waits ? clock_timing(entry, GT_CLOCK_SUBMIT).us.value : (double)NAN};
 }
 
-static struct outlook predict_case(const struct card_pair *pair, const struct gt_case *entry, struct times was) {
-    struct work work = work_of_case(entry, pair, was.gpu_us);
+static struct outlook predict_case(const struct card_pair *pair, const struct gt_case *entry,
+                                   const struct method *kernel, struct times was) {
+    const struct work stated = stated_work(entry), work = work_of_case(stated, kernel, pair, was.gpu_us);
     if (entry->cpu_only || entry->traits & GT_HOST_BOUND) {
         // The host's own time, as for a copy from pageable memory, changes only if the link or the GPU takes longer.
         was.gpu_us = entry->cpu_only       ? 0
@@ -67,7 +72,7 @@ static struct outlook predict_case(const struct card_pair *pair, const struct gt
     if (gpu.us.value < outlook.us.value / 2) gpu.bound = BOUND_HOST;
     outlook.bound = gpu.bound;
     outlook.reason = explain_prediction(pair, work, gpu);
-    if (!entry->cpu_only) check_fit(&outlook, pair->cards[TO], memory_needed(pair->cards[FROM], stated_work(entry)), 0);
+    if (!entry->cpu_only) check_fit(&outlook, pair->cards[TO], memory_needed(pair->cards[FROM], stated), 0);
     return outlook;
 }
 
@@ -85,9 +90,10 @@ void forecast_cases(struct forecast *forecast, struct selection cases, bool run_
         if (!(was.whole_us > 0) || isnan(was.gpu_us)) continue;
         struct subject *subject = add_subject(forecast, entry->id, main_clock(entry), was.whole_us);
         subject->uses_gpu = !entry->cpu_only;
+        const struct method *kernel = longest_work_of(entry);
         for (size_t i = 0; i < forecast->cards.count; i++)
             subject->outlooks[i] =
-                predict_case(entry->traits & GT_SUSTAINED ? &loaded_pairs[i] : &pairs[i], entry, was);
+                predict_case(entry->traits & GT_SUSTAINED ? &loaded_pairs[i] : &pairs[i], entry, kernel, was);
     }
     if (cases.count > forecast->subject_count)
         APPEND(forecast->notes, forecast->note_count,

@@ -20,10 +20,16 @@ static struct gt_usage estimate(const struct card_pair *own, const struct piece 
     return usage;
 }
 
+static bool has_shapes(const struct gt_trace *trace) {
+    for (EACH(op, trace->operators, trace->operator_count))
+        if (op->input_shapes) return true;
+    return false;
+}
+
 void estimate_usages(struct gt_trace *trace) {
     struct known_cards catalogue;
     struct gt_error ignored;
-    if (!trace->is_imported || !trace->work_count || !open_card_files(&catalogue, &ignored)) return;
+    if (!has_shapes(trace) || !trace->work_count || !open_card_files(&catalogue, &ignored)) return;
     const struct span span = span_between(trace, FIRST_DEVICE_USED, trace->start_ns, trace->end_ns);
     const struct known_card *traced = span.gpu ? card_of_span(trace->names[span.gpu->name], &span) : NULL;
     const struct known_card *model = traced ? find_like_model(catalogue, traced) : NULL;

@@ -4,7 +4,7 @@
 
 #include "trace/trace.h"
 
-// Gives a usage to each kernel whose work the shapes show. It does nothing unless the trace is torch.profiler's, and
+// Gives a usage to each kernel whose work the shapes show. It does nothing unless the trace has shapes, and
 // the catalogue knows its card.
 void estimate_usages(struct gt_trace *trace);
 

@@ -30,6 +30,9 @@ struct rule {
     size_t least_count;
     double least_share; // the least cost to report, as a share of the wall time
     enum fix fix;
+    const char *gain_bias; // "low" or "high" if the gain always errs that way
+    bool fills_gpu;  // the replay would let several fixed kernels run at once at full speed, and overstate the gain
+    bool stays_last; // its gain is the most that any fix could save, and is that of no known fix
     const char *advice[FRAMEWORKS]; // that for plain CUDA is used where a framework has none
 };
 
@@ -68,6 +71,7 @@ static const struct rule rules[] = {
         .least_count = 1,
         .least_share = 0.05,
         .fix = FIX_SMALL_GRIDS,
+        .fills_gpu = true,
         .advice = {"Spread the work over several blocks for each multiprocessor, of 128 threads or more.",
                    "Give this operation a larger batch, or do several small ones in one call.",
                    "Give this operation a larger batch, as with `jax.vmap`.",
@@ -148,6 +152,7 @@ static const struct rule rules[] = {
         .least_count = 1,
         .least_share = 0.03,
         .fix = FIX_LAYOUT,
+        .gain_bias = "low", // the replay does not know all the kernels that gain from another layout
         .advice =
             {"Keep the tensors and the filters in the layout that the tensor cores need, CUDNN_TENSOR_NHWC.",
              "Move the model and its input to that layout once, each with `.to(memory_format=torch.channels_last)`."},
@@ -168,6 +173,9 @@ static const struct rule rules[] = {
         .least_count = 1,
         .least_share = 0.05,
         .fix = FIX_ROOM,
+        .gain_bias = "high",
+        .fills_gpu = true,
+        .stays_last = true,
     },
 };
 
@@ -217,19 +225,17 @@ static void add_conditions(struct diagnosis *diagnosis, const struct pattern *fo
         extend_with(&diagnosis->advice, " ", "A graph cannot hold a wait for the GPU, so remove those first.");
 }
 
-// The replay does not know all the kernels that gain from another layout. Nor does it know what torch.profiler costs
-// the host, or what tracing adds to the time that a framework's threads take to wake each other.
-static const char *name_bias(const struct span *span, const struct pattern *found) {
-    if (found->fix == FIX_LAYOUT) return "low";
-    if (found->fix == FIX_ROOM) return "high";
+// The replay does not know what torch.profiler costs the host, or what tracing adds to the time that a framework's
+// threads take to wake each other.
+static const char *name_bias(const struct rule *rule, const struct span *span, const struct pattern *found) {
+    if (rule->gain_bias) return rule->gain_bias;
     const bool saves_host_time = found->fix & (FIX_WAITS | FIX_SMALL_COPIES | FIX_LAUNCHES);
     return saves_host_time && (span->trace->is_imported || found->has_handovers) ? "high" : "";
 }
 
-// The room below a limit is the most that any fix could save, and no fix itself. So it stays behind the others.
-static void insert_by_gain(struct profile *profile, struct diagnosis diagnosis, enum fix fix) {
+static void insert_by_gain(struct profile *profile, struct diagnosis diagnosis, bool stays_last) {
     struct diagnosis *place = &profile->diagnoses[profile->diagnosis_count++];
-    for (; fix != FIX_ROOM && place > profile->diagnoses && place[-1].gain_us < diagnosis.gain_us; place--)
+    for (; !stays_last && place > profile->diagnoses && place[-1].gain_us < diagnosis.gain_us; place--)
         *place = place[-1];
     *place = diagnosis;
 }
@@ -260,19 +266,17 @@ void diagnose(struct profile *profile, const struct span *span) {
                                       .title = rule->title,
                                       .evidence = found.evidence,
                                       .example = "",
-                                      .gain_bias = name_bias(span, &found),
+                                      .gain_bias = name_bias(rule, span, &found),
                                       .count = (double)found.count,
                                       .at_stake_us = fmin(round(found.at_stake_ns) / 1e3, wall_us),
                                       .gain_us = predict_gain_us(span, marks, &waits, rule->fix, as_it_is)};
-        // The replay would let several full grids run at once at full speed, and so overstate these gains.
-        if (rule->fix & (FIX_SMALL_GRIDS | FIX_ROOM))
-            diagnosis.gain_us = fmin(diagnosis.gain_us, diagnosis.at_stake_us);
+        if (rule->fills_gpu) diagnosis.gain_us = fmin(diagnosis.gain_us, diagnosis.at_stake_us);
         if (!(fmax(diagnosis.at_stake_us, diagnosis.gain_us) > rule->least_share * wall_us)) continue;
         list_costly_sites(&diagnosis, span, &found);
         diagnosis.advice = found.advice ? found.advice : advise_on_sites(rule, span, &diagnosis);
         add_conditions(&diagnosis, &found, profile->untraced_us, all_fixes);
         if (rule->fix == FIX_INPUT) profile->waiting_us = diagnosis.at_stake_us;
-        insert_by_gain(profile, diagnosis, rule->fix);
+        insert_by_gain(profile, diagnosis, rule->stays_last);
         all_fixes |= rule->fix;
     }
     profile->gain_us = predict_gain_us(span, marks, &waits, all_fixes, as_it_is);

@@ -83,6 +83,10 @@ const char *format_rate(double per_s, const char *unit) {
     return text_for(per_s, "%s %s%s/s", three_digits(per_s), prefix, is_symbol ? unit : "");
 }
 
+const char *format_flop_rate(double flops_per_s) {
+    return format_rate(flops_per_s, "FLOP");
+}
+
 const char *format_byte_rate(double bytes_per_s) {
     return format_rate(bytes_per_s, "B");
 }
@@ -141,10 +145,6 @@ const char *describe_estimate(number_format *format, struct estimate estimate) {
     return phrase(!*interval ? "%s%s" : is_wide(estimate) ? "%s (%s)" : "%s %s", figure, interval);
 }
 
-static const char *format_flop_rate(double flops_per_s) {
-    return format_rate(flops_per_s, "FLOP");
-}
-
 const char *describe_value(enum unit unit, struct estimate value) {
     static number_format *const formats[] = {
         [UNIT_TIME] = format_time,        [UNIT_BYTES] = format_size,          [UNIT_COUNT] = format_number,
@@ -159,7 +159,7 @@ const char *format_metric(const char *name, double value) {
     if (gt_ends_with(name, "_us")) return format_time(value);
     if (gt_ends_with(name, "_bytes")) return format_size(value);
     if (gt_ends_with(name, "_bytes_per_s")) return format_rate(value, "B");
-    if (gt_ends_with(name, "_flops")) return format_rate(value, "FLOP");
+    if (gt_ends_with(name, "_flops")) return format_flop_rate(value);
     if (strcmp(name, "occupancy") == 0 || strcmp(name, "gpu_fill") == 0) return format_percent(value);
     if (strcmp(name, "converged") == 0) return text_for(value, "%s", value == 1 ? "yes" : "no");
     return format_number(value);

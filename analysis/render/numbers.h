@@ -16,6 +16,7 @@ const char *format_change(double ratio);                 // "+5.2%", "-31%", and
 const char *format_size(double size_bytes);              // "4 B", "256 MiB"
 const char *format_rate(double per_s, const char *unit); // "3.01 TB/s"; "45.9 k/s" unless the unit is "B" or "FLOP"
 const char *format_byte_rate(double bytes_per_s);
+const char *format_flop_rate(double flops_per_s);
 
 // Divides the value by 1000 until it is below that, and returns the prefix for its unit: "", "k", "M"...
 const char *take_si_prefix(double *value);

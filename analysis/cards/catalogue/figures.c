@@ -27,10 +27,6 @@ static const char *format_latency(double latency_us) {
     return isnan(latency_us) ? "" : phrase("%.3g ns", 1000 * latency_us);
 }
 
-static const char *format_flop_rate(double per_s) {
-    return format_rate(per_s, "FLOP");
-}
-
 const struct figure_kind figure_kinds[] = {
     [FIGURE_YEAR] = {"year", "year", 1, format_plain},
     [FIGURE_CAPABILITY] = {"compute_capability", "compute capability", 1, format_capability},

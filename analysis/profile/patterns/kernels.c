@@ -11,7 +11,6 @@
 
 enum {
     LONG_KERNEL_NS = 20000,        // a few launches long; speeding up a shorter kernel would hardly show
-    SHORTEST_KERNEL_NS = 3000,     // the least that a kernel takes if it does real work on the whole GPU
     FULL_BLOCK_THREADS = 128,      // a warp for each of a multiprocessor's four schedulers
     SCRATCH_BYTES_PER_THREAD = 16, // a reduction needs no more shared memory than this
 };

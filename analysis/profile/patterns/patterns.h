@@ -77,6 +77,10 @@ void find_short_kernels(const struct span *span, struct pattern *found);
 void find_allocations(const struct span *span, struct pattern *found);
 void find_input_waits(const struct span *span, struct pattern *found);
 
+enum {
+    SHORTEST_KERNEL_NS = 3000 // the least that a kernel takes if it does real work on the whole GPU
+};
+
 // The patterns within kernels. Each length_ function says how long a kernel would take after the fix, which is its own
 // length unless it has the mistake.
 void find_small_grids(const struct span *span, struct pattern *found);

@@ -6,7 +6,6 @@
 
 enum {
     LONG_KERNEL_NS = 10000, // a shorter kernel cannot reach a limit, since starting and ending take too much of it
-    SHORTEST_KERNEL_NS = 3000,
     MOST_KERNELS = 3,
     NAME_BYTES = 60,
 };
