@@ -55,7 +55,7 @@ test_a_python_project_is_saved_with_the_text_of_named_lines_only() {
 import ctypes
 launch = ctypes.CDLL(None).fake_launch
 launch(), "once", print
-for step in range(500):
+for step in range(20000):  # so that the step from line 3 is too small a share to be named
     text = """hunter2
 hunter3""", launch(), f"hunter4 {step + 1}"
 END
