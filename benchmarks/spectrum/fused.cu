@@ -7,6 +7,7 @@
 //   1. n real samples are read as n/2 complex ones, which halves the FFT. The last step untangles the result.
 //   2. Each thread keeps 16 points in registers and transforms them there. Two such passes make 256 points.
 //   3. Between passes the points change threads through shared memory, in Stockham's order, which needs no final sort.
+// Overlapping frames share their input, so the instructions and the path to L1 and shared memory become the limit.
 #include "kernels.h"
 
 #include "shared/device.cuh"
@@ -25,6 +26,13 @@ template <int POINTS> struct layout {
     static __device__ __forceinline__ unsigned place(unsigned point) {
         return point + point / HELD;
     }
+
+    static __device__ __forceinline__ void wait_for_team(void) {
+        if (TEAM <= WARP)
+            __syncwarp();
+        else
+            __syncthreads();
+    }
 };
 
 static __device__ __forceinline__ float2 times(float2 a, float2 b) {
@@ -40,12 +48,24 @@ static __device__ __forceinline__ float2 on_circle(float angle) {
     return make_float2(__cosf(angle), __sinf(angle));
 }
 
-// z × e^(-2πi k/16). The callers' loops are unrolled, so k is a constant, and the branches and the table fold away.
-static __device__ __forceinline__ float2 turn_sixteenths(float2 z, int k) {
+struct butterfly {
+    float2 sum, difference;
+};
+
+// a ± b × turn in six multiply-adds, since the difference is 2a less the sum.
+static __device__ __forceinline__ struct butterfly join(float2 a, float2 b, float2 turn) {
+    const float2 sum = make_float2(a.x + b.x * turn.x - b.y * turn.y, a.y + b.x * turn.y + b.y * turn.x);
+    return {sum, make_float2(fmaf(2, a.x, -sum.x), fmaf(2, a.y, -sum.y))};
+}
+
+// The turn is e^(-2πi k/16). The callers' loops are unrolled, so k is a constant, and the branches and the table fold
+// away.
+static __device__ __forceinline__ struct butterfly join_sixteenths(float2 a, float2 b, int k) {
     constexpr float cosines[] = {1, 0.92387953F, 0.70710678F, 0.38268343F, 0};
-    if (k == 0) return z;
-    if (k == 4) return make_float2(z.y, -z.x);
-    return times(z, k < 4 ? make_float2(cosines[k], -cosines[4 - k]) : make_float2(-cosines[8 - k], -cosines[k - 4]));
+    if (k == 0) return {make_float2(a.x + b.x, a.y + b.y), make_float2(a.x - b.x, a.y - b.y)};
+    if (k == 4) return {make_float2(a.x + b.y, a.y - b.x), make_float2(a.x - b.y, a.y + b.x)};
+    if (k < 4) return join(a, b, make_float2(cosines[k], -cosines[4 - k]));
+    return join(a, b, make_float2(-cosines[8 - k], -cosines[k - 4]));
 }
 
 // An FFT of RADIX points in registers: the even ones, the odd ones, and a butterfly for each pair.
@@ -61,17 +81,18 @@ template <int RADIX> static __device__ __forceinline__ void small_fft(float2 *z)
         small_fft<RADIX / 2>(odd);
 #pragma unroll
         for (int k = 0; k < RADIX / 2; k++) {
-            const float2 turned = turn_sixteenths(odd[k], k * 16 / RADIX);
-            z[k] = make_float2(even[k].x + turned.x, even[k].y + turned.y);
-            z[k + RADIX / 2] = make_float2(even[k].x - turned.x, even[k].y - turned.y);
+            const struct butterfly joined = join_sixteenths(even[k], odd[k], k * 16 / RADIX);
+            z[k] = joined.sum;
+            z[k + RADIX / 2] = joined.difference;
         }
     }
 }
 
-// Joins transforms of DONE points into ones of DONE × RADIX, and goes on until `shared` holds the frame's transform.
+// Joins transforms of DONE points into ones of DONE × RADIX, and goes on until the team holds the frame's transform.
 template <int POINTS, int DONE> static __device__ __forceinline__ void fft_passes(float2 *held, float2 *shared) {
     using L = layout<POINTS>;
     constexpr int RADIX = POINTS / DONE < L::HELD ? POINTS / DONE : L::HELD, GROUPS = L::HELD / RADIX;
+    constexpr bool IS_LAST = DONE * RADIX == POINTS; // its points are already with their threads
     const unsigned member = threadIdx.x % L::TEAM;
 #pragma unroll
     for (int group = 0; group < GROUPS; group++) {
@@ -85,13 +106,13 @@ template <int POINTS, int DONE> static __device__ __forceinline__ void fft_passe
         small_fft<RADIX>(z);
         float2 *first = shared + L::place((index - phase) * RADIX + phase);
 #pragma unroll
-        for (int r = 0; r < RADIX; r++) first[L::place(r * DONE)] = z[r];
+        for (int r = 0; r < RADIX; r++) (IS_LAST ? held[group + r * GROUPS] : first[L::place(r * DONE)]) = z[r];
     }
-    __syncthreads();
-    if constexpr (DONE * RADIX < POINTS) {
+    if constexpr (!IS_LAST) {
+        L::wait_for_team();
 #pragma unroll
         for (int i = 0; i < L::HELD; i++) held[i] = shared[L::place(member + i * L::TEAM)];
-        __syncthreads();
+        L::wait_for_team();
         fft_passes<POINTS, DONE * RADIX>(held, shared);
     }
 }
@@ -118,43 +139,60 @@ static __device__ __forceinline__ void load_frame(const float *frame, const floa
     }
 }
 
-// The even samples went in as real parts and the odd ones as imaginary parts. Point k and its mirror give back the
-// transform of each, and one more butterfly joins those into bins k and POINTS - k.
+// The even samples went in as real parts and the odd ones as imaginary parts. Point k and its mirror, POINTS - k, give
+// back the transform of each, and one more butterfly joins those into two bins. A thread does that for the lower half
+// of its points, and hands over the upper half as the others' mirrors.
 template <int POINTS>
-static __device__ __forceinline__ void store_power_pair(const float2 *transform, unsigned k, float *row) {
-    const float2 z = transform[layout<POINTS>::place(k)];
-    const float2 mirror = transform[layout<POINTS>::place((POINTS - k) % POINTS)];
-    const float2 even = make_float2(z.x + mirror.x, z.y - mirror.y);
-    const float2 odd = times(make_float2(z.y + mirror.y, mirror.x - z.x), on_circle((float)k * (-PI / POINTS)));
-    row[k] = 0.25F * power_of(make_float2(even.x + odd.x, even.y + odd.y));
-    row[POINTS - k] = 0.25F * power_of(make_float2(even.x - odd.x, even.y - odd.y));
+static __device__ __forceinline__ void write_power(const float2 *held, float2 *shared, float *row) {
+    using L = layout<POINTS>;
+    const unsigned member = threadIdx.x % L::TEAM;
+#pragma unroll
+    for (int i = L::HELD / 2; i < L::HELD; i++) shared[member + i * L::TEAM] = held[i];
+    if (member == 0) {
+        shared[POINTS] = held[0]; // the first point and the middle one are their own mirrors
+        row[POINTS / 2] = power_of(held[L::HELD / 2]);
+    }
+    L::wait_for_team();
+#pragma unroll
+    for (int i = 0; i < L::HELD / 2; i++) {
+        const unsigned k = member + i * L::TEAM;
+        const float2 z = held[i], mirror = shared[POINTS - k];
+        const float2 even = make_float2(z.x + mirror.x, z.y - mirror.y),
+                     odd = make_float2(z.y + mirror.y, mirror.x - z.x);
+        const struct butterfly bins = join(even, odd, on_circle((float)k * (-PI / POINTS)));
+        row[k] = 0.25F * power_of(bins.sum);
+        row[POINTS - k] = 0.25F * power_of(bins.difference);
+    }
 }
 
 template <int POINTS>
 static __global__ void __launch_bounds__(layout<POINTS>::BLOCK, 1)
     fused_spectrum(const float *samples, const float *window, size_t hop, bool aligned, unsigned frames, float *power) {
     using L = layout<POINTS>;
-    constexpr unsigned BINS = POINTS + 1, PAIRS = POINTS / 2;
+    constexpr unsigned BINS = POINTS + 1;
     __shared__ float2 shared[L::FRAMES][L::PADDED];
     // NOLINTNEXTLINE(clang-diagnostic-assume): clang takes reading threadIdx for a side effect
     __builtin_assume(threadIdx.x < L::BLOCK); // lets the compiler fold most of the index arithmetic into constants
     const unsigned first_frame = blockIdx.x * L::FRAMES, slot = threadIdx.x / L::TEAM;
 
     // Spare threads in the last block repeat its last frame, because they must still meet the others at each barrier.
+    const size_t frame = min(first_frame + slot, frames - 1);
     float2 held[L::HELD];
-    load_frame<POINTS>(samples + min(first_frame + slot, frames - 1) * hop, window, aligned, held);
+    load_frame<POINTS>(samples + frame * hop, window, aligned, held);
     fft_passes<POINTS, 1>(held, shared[slot]);
-
-    // Neighbouring threads write neighbouring bins, whatever frame each one held. The middle bin is its own mirror.
-    const unsigned row_count = frames - first_frame;
-    float *rows = power + (size_t)first_frame * BINS;
+    if constexpr (L::TEAM >= 16) {
+        write_power<POINTS>(held, shared[slot], power + frame * BINS);
+    } else {
+        // A smaller team would write scattered pieces of 32 bytes or less, so the block gathers its rows first.
+        __shared__ float rows[L::FRAMES * BINS];
+        write_power<POINTS>(held, shared[slot], rows + slot * BINS);
+        __syncthreads();
+        const unsigned count = min(frames - first_frame, L::FRAMES) * BINS;
 #pragma unroll
-    for (unsigned first = 0; first < L::FRAMES * PAIRS; first += L::BLOCK) {
-        const unsigned row = (first + threadIdx.x) / PAIRS, k = (first + threadIdx.x) % PAIRS;
-        if (row < row_count) store_power_pair<POINTS>(shared[row], k, rows + row * BINS);
+        for (unsigned first = 0; first < L::FRAMES * BINS; first += L::BLOCK)
+            if (first + threadIdx.x < count)
+                power[(size_t)first_frame * BINS + first + threadIdx.x] = rows[first + threadIdx.x];
     }
-    if (threadIdx.x % L::TEAM == 0 && slot < row_count)
-        rows[slot * BINS + PAIRS] = power_of(shared[slot][L::place(PAIRS)]);
 }
 
 template <int POINTS>
