@@ -76,10 +76,14 @@ static struct peers find_peers(const struct span *span, const struct gt_trace_se
     return peers;
 }
 
-// The periods in which the span had work queued or running.
+// The periods in which the span had work queued or running. A first launch queues its work only after it has loaded the
+// kernel and waited for the counters.
 static struct busy_times find_demand(const struct span *span) {
     struct busy_times demand = {0};
-    for (EACH_WORK(work, span)) add_work(&demand, work, earlier(work->queued_ns, work->start_ns));
+    for (EACH_WORK(work, span)) {
+        const int64_t queued_ns = work->call && work->call->loads ? work->call->end_ns : work->queued_ns;
+        add_work(&demand, work, earlier(queued_ns, work->start_ns));
+    }
     return finish(demand);
 }
 

@@ -44,6 +44,17 @@ static void only_work_at_the_same_time_counts(void **state) {
     assert_false(is_shared(kernels(10, 0), kernels(20000, 0)));
 }
 
+static void a_first_launch_that_waits_for_the_counters_is_no_work(void **state) {
+    (void)state;
+    struct sketch sketch;
+    sketch_begin(&sketch);
+    sketch_call(&sketch, "cudaLaunchKernel", 10, 20000);
+    sketch_kernel(&sketch, "work", 20005, 20105);
+    for (int i = 1; i < 50; i++) sketch_launch(&sketch, "work", 20000 + 300 * i, 100);
+    sketch_event(&sketch, GT_RECORD_END, NULL, 35000, 0);
+    assert_false(is_shared(sketch_to_trace(&sketch), kernels(10, 0)));
+}
+
 static void copies_compete_with_copies_and_not_with_kernels(void **state) {
     (void)state;
     assert_false(is_shared(kernels(10, 0), sketch_process(10, 0, GT_WORK_UPLOAD)));
@@ -80,6 +91,7 @@ static void dropped_records_leave_the_kernels_times_and_no_gains(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(only_work_at_the_same_time_counts),
+        cmocka_unit_test(a_first_launch_that_waits_for_the_counters_is_no_work),
         cmocka_unit_test(copies_compete_with_copies_and_not_with_kernels),
         cmocka_unit_test(a_gpu_is_told_by_its_key_and_else_by_a_number_that_all_agree_on),
         cmocka_unit_test(dropped_records_leave_the_kernels_times_and_no_gains),
