@@ -15,6 +15,7 @@ prepare() {
     build_fake
     preload_sanitizer
     mkdir -p site-packages/torch/nn/modules
+    touch site-packages/torch/__init__.py # or an installed PyTorch would come first
     cat >site-packages/torch/nn/modules/module.py <<'END'
 class Module:
     def __init__(self, **children):

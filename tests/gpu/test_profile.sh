@@ -95,9 +95,8 @@ test_an_idle_untraced_process_changes_nothing() {
 }
 
 test_autograds_thread_is_charged_to_the_line_that_waits_for_it() {
-    needs_command python3
+    needs_python
     needs_frameworks torch
-    python3 -c 'import torch; torch.ones(1, device="cuda") + 1' || skip "PyTorch cannot run a kernel here"
     cat >"$SCRATCH/train.py" <<'END'
 import torch
 x = torch.ones(8, device="cuda", requires_grad=True)
@@ -105,7 +104,6 @@ for _ in range(20):
     loss = x.sin().sum()
     loss.backward()
 END
-    preload_sanitizer
     profile --save "$SCRATCH/saved" -- python3 "$SCRATCH/train.py"
     assert_status 0
     assert_file_has "$SCRATCH"/saved/*.lines '"train.py:5"'
