@@ -134,6 +134,14 @@ static void audit_reuse(struct gt_sampler *sampler, const struct gt_sampler *bri
         gt_format_us(gt_median(kept_us, REUSE_TRIES)).text, gt_format_us(gt_median(wiped_us, REUSE_TRIES)).text));
 }
 
+// For gt_audit_evenness, since a long call may be rare.
+static void log_more_calls(const struct gt_sampler *sampler) {
+    const struct gt_stopping_rule extra_calls = {2, GT_MAX_LOGGED_CALLS / 2, EXTRA_CALLS_US, 10 * EXTRA_CALLS_US};
+    size_t calls = 0;
+    for (const double started_us = gt_now_us(); gt_wants_more(extra_calls, calls, started_us); calls++)
+        gt_take_sample(sampler, 0);
+}
+
 void gt_audit_behaviour(struct gt_sampler *sampler) {
     if (sampler->running->place.other_devices) sampler->behaviour |= GT_LEAVES_STREAM;
     // Assume the worst of a call that is too slow to audit. Waiting for every stream and wiping the outputs cost
@@ -153,12 +161,8 @@ void gt_audit_behaviour(struct gt_sampler *sampler) {
     if (can_fence) audit_streams(sampler, &brief);
     if (sampler->running->outputs)
         audit_reuse(sampler, &brief, can_fence && gt_can_gate(&brief) && !(sampler->behaviour & GT_STALLS_GATE));
-    if (sampler->warm_up || sampler->flags & GT_GATED_ONLY || sampler->run_us > GT_LONG_RUN_US) return;
-    // Log more calls for gt_audit_evenness, since a long call may be rare.
-    const struct gt_stopping_rule extra_calls = {2, GT_MAX_LOGGED_CALLS / 2, EXTRA_CALLS_US, 10 * EXTRA_CALLS_US};
-    size_t calls = 0;
-    for (const double started_us = gt_now_us(); gt_wants_more(extra_calls, calls, started_us); calls++)
-        gt_take_sample(sampler, 0);
+    if (!sampler->warm_up && !(sampler->flags & GT_GATED_ONLY) && sampler->run_us <= GT_LONG_RUN_US)
+        log_more_calls(sampler);
 }
 
 // ---- Tools that change the times ----
@@ -186,11 +190,12 @@ void gt_audit_tools(const struct gt_sampler *sampler) {
 
 struct spread {
     double typical_us, longest_us, mean_us;
+    size_t count;
 };
 
 // The typical call lies just below the median, so that it is a short one even where every second call is long.
 static struct spread spread_of(double *calls_us, size_t count) {
-    struct spread spread = {0};
+    struct spread spread = {.count = count};
     for (size_t i = 0; i < count; i++) {
         spread.mean_us += calls_us[i] / (double)count;
         spread.longest_us = fmax(spread.longest_us, calls_us[i]);
@@ -238,20 +243,24 @@ static struct spread watch_pattern(const struct gt_sampler *sampler, double long
     return cycles;
 }
 
-void gt_audit_evenness(const struct gt_sampler *sampler) {
+size_t gt_audit_evenness(const struct gt_sampler *sampler) {
+    // Work that was taken for long by its first call has had few calls, and may be short but for one in many.
+    if (sampler->run_us > GT_LONG_RUN_US && gt_logged_quantile(sampler->log, GT_WALL_ROW, 0.5) < GT_LONG_RUN_US / 10.0)
+        log_more_calls(sampler);
     double walls_us[GT_MAX_LOGGED_CALLS];
     size_t count = 0;
     // A later round has logged its first call too, which loads kernels and libraries and does not recur.
     for (size_t i = !sampler->is_first_round; i < sampler->log->count; i++)
         if (!isnan(sampler->log->calls[i].us[GT_WALL_ROW])) walls_us[count++] = sampler->log->calls[i].us[GT_WALL_ROW];
     const struct spread seen = spread_of(walls_us, count);
-    if (!hides_cost(seen.mean_us, seen.typical_us)) return;
+    if (!hides_cost(seen.mean_us, seen.typical_us)) return 0;
     double *calls_us = gt_host_memory(MAX_WINDOW_CALLS * sizeof *calls_us);
-    if (isnan(watch_pattern(sampler, seen.longest_us, calls_us).mean_us)) return;
+    if (isnan(watch_pattern(sampler, seen.longest_us, calls_us).mean_us)) return 0;
     const struct spread again = watch_pattern(sampler, seen.longest_us, calls_us);
-    if (isnan(again.mean_us)) return;
+    if (isnan(again.mean_us)) return 0;
     gt_report(GT_METRIC_MEAN, again.mean_us);
     gt_need_memory(gt_add_doubt(sampler->running->entry, GT_UNEVEN_CALLS,
                                 "the mean is %s by `wall`, and a typical call takes %s",
                                 gt_format_us(again.mean_us).text, gt_format_us(again.typical_us).text));
+    return again.count;
 }

@@ -13,6 +13,7 @@ void gt_audit_behaviour(struct gt_sampler *sampler);
 void gt_audit_tools(const struct gt_sampler *sampler);
 
 // Call after the samples. Raises `uneven-calls` if recurring long calls put the mean far above the median.
-void gt_audit_evenness(const struct gt_sampler *sampler);
+// It then returns a number of calls that makes several whole cycles, and otherwise 0.
+size_t gt_audit_evenness(const struct gt_sampler *sampler);
 
 #endif

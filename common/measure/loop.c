@@ -187,6 +187,13 @@ void gt_take_burst_loop(const struct gt_sampler *sampler, double length_us) {
     store_blocks(sampler, &blocks);
 }
 
+void gt_retake_burst_loop(const struct gt_sampler *sampler, size_t calls) {
+    struct blocks blocks = {.calls = calls};
+    add_blocks(sampler, &blocks, 1, 1, 0);
+    gt_series_drop_round(&gt_times_of(sampler)->clocks, GT_CLOCK_LOOP);
+    store_blocks(sampler, &blocks);
+}
+
 void gt_take_loaded_loop(const struct gt_sampler *sampler, double lead_us, double length_us) {
     double ignored_us = 0;
     struct blocks blocks = {.calls = calls_for(length_us, load_until(sampler, gt_now_us() + lead_us, &ignored_us))};

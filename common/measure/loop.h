@@ -25,4 +25,7 @@ void gt_take_steady_loop(struct gt_sampler *sampler, bool only_if_slowed);
 // Times one block of about `length_us`, after running the same calls untimed for `lead_us`.
 void gt_take_loaded_loop(const struct gt_sampler *sampler, double lead_us, double length_us);
 
+// Replaces the round's `loop` with one block of so many calls.
+void gt_retake_burst_loop(const struct gt_sampler *sampler, size_t calls);
+
 #endif

@@ -169,6 +169,14 @@ void gt_take_samples(struct gt_sampler *sampler, struct gt_stopping_rule rule) {
 
 // ---- After the samples ----
 
+// A burst can miss the long calls, or hold too many of them, so uneven work gets its `loop` again over whole cycles.
+static void check_evenness(const struct gt_sampler *sampler) {
+    const size_t calls = gt_audit_evenness(sampler);
+    if (!calls || sampler->holds_load || sampler->warm_up || sampler->flags & GT_SUSTAINED) return;
+    gt_retake_burst_loop(sampler, calls);
+    gt_take_sample(sampler, 0); // for the output check, as in take_bursts
+}
+
 void gt_end_round(struct gt_sampler *sampler) {
     struct gt_case *entry = sampler->running->entry;
     const bool is_on_gpu = !(sampler->flags & GT_CPU), may_doubt = !(sampler->flags & GT_GATED_ONLY);
@@ -176,7 +184,7 @@ void gt_end_round(struct gt_sampler *sampler) {
     if (is_on_gpu && may_doubt) gt_audit_tools(sampler);
     if (gt_has_wrong_times(entry)) return;
     if (may_doubt && sampler->sharing.share_lost == 0)
-        gt_audit_evenness(sampler); // another process makes any calls uneven
+        check_evenness(sampler); // another process makes any calls uneven
     if (!sampler->is_first_round || sampler->warm_up) return;
     if (gt_can_gate(sampler)) gt_audit_no_work(sampler);
     if (!may_doubt) return;

@@ -182,6 +182,11 @@ bool gt_series_add_round(struct gt_series_set *set, const char *name, const doub
     return gt_series_add(set, name, index, samples_us, count);
 }
 
+void gt_series_drop_round(struct gt_series_set *set, const char *name) {
+    for (struct gt_series *series = set->items; series < set->items + set->count; series++)
+        if (strcmp(series->name, name) == 0 && series->round_count) free(series->rounds[--series->round_count].values);
+}
+
 bool gt_metric_add_round(struct gt_case *entry, const char *name, double value) {
     const struct gt_numbers *rounds = gt_metric_find(entry, name);
     return gt_metric_add(entry, name, rounds && rounds->count ? rounds->indices[rounds->count - 1] + 1 : 0, value);

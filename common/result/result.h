@@ -155,6 +155,9 @@ bool gt_metric_add(struct gt_case *entry, const char *name, int index, double va
 bool gt_series_add_round(struct gt_series_set *set, const char *name, const double *samples_us, size_t count);
 bool gt_metric_add_round(struct gt_case *entry, const char *name, double value);
 
+// Takes back a series' last round, so that another can be added in its place.
+void gt_series_drop_round(struct gt_series_set *set, const char *name);
+
 // drop_times frees a case's clocks and phases. drop_samples also frees its metrics and profile, and drop_measurements
 // its doubts too.
 void gt_case_drop_times(struct gt_case *entry);

@@ -208,6 +208,13 @@ test_uneven_calls_are_doubted_and_get_their_mean() {
     assert_stdout_matches "the mean is (2[89]|3[0-9])\.[0-9] µs" # 30, but the calls need not end with a whole cycle
 }
 
+# One call in 40 takes 4 ms, which is longer than a burst.
+test_the_loop_of_uneven_calls_takes_in_whole_cycles() {
+    measure --mishap rarely-long --size 1
+    assert_case $second ok '"doubts":{"uneven-calls"'
+    assert grep -qE '"loop":\[(\[(9[5-9]|1[0-9]{2})[.0-9]*\],?){5}\]' <(case_line $second)
+}
+
 test_one_pause_is_not_unevenness() {
     measure --mishap pause
     assert_run_lacks '"doubts"'

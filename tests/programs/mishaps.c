@@ -28,6 +28,7 @@ enum mishap {
     DUPLICATE,
     LAZY,
     UNEVEN,
+    RARELY_LONG,
     PAUSE,
     PHASES,
     PATH_IN_WORK,
@@ -99,6 +100,7 @@ static void add_terms(void *state) {
     volatile double sum = 0;
     if (step->mishap == LAZY && !isnan(step->sum) && step->sum > 0) return;
     if (step->mishap == LAZY || (step->mishap == UNEVEN && step->runs++ % 10 == 0)) spin(300);
+    if (step->mishap == RARELY_LONG && step->runs++ % 40 == 0) spin(4000);
     if (step->mishap == COUNT_CORES) note_cores();
     if (step->mishap == PAUSE && step->runs++ % 1000000 == 100) usleep(20000);
     for (const char *name = "abcdefgh"; mishap == PHASES && *name; name++) gt_phase(name);
@@ -155,8 +157,8 @@ static int run_instead(void) {
 
 static const struct gt_option options[] = {
     {"mishap", GT_OPTION_CHOICE, &mishap,
-     "none|crash|quit|hang|wrong|nan|no-output|skip|new-work|chatter|bad-exit|duplicate|lazy|uneven|pause|phases|path|"
-     "cores|rare-work|fail-once",
+     "none|crash|quit|hang|wrong|nan|no-output|skip|new-work|chatter|bad-exit|duplicate|lazy|uneven|rarely-long|"
+     "pause|phases|path|cores|rare-work|fail-once",
      .help = "what befalls the second case"},
     {"from-round", GT_OPTION_INTEGER, &from_round, "N", "when; needs --log", 1, 100},
     {"reason", GT_OPTION_TEXT, &reason, "TEXT", .help = "for the skip or the failure"},
