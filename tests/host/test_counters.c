@@ -158,12 +158,13 @@ static void the_busiest_unit_is_the_bound_and_only_a_kernel_far_from_its_limit_h
         double gain_us; // for one call
     } cases[] = {
         {{"memory", 100, 1, USES([GT_COUNTER_MEMORY] = 0.9F, [GT_COUNTER_L2] = 0.95F)}, "", 0},
-        {{"memory", 100, 1, USES([GT_COUNTER_MEMORY] = 0.45F)}, "below-limit", 50},
+        {{"memory", 100, 1, USES([GT_COUNTER_MEMORY] = 0.45F, [GT_COUNTER_L1] = 0.05F)}, "below-limit", 50},
         {{"cache", 100, 1, USES([GT_COUNTER_MEMORY] = 0.09F, [GT_COUNTER_L1] = 0.98F)}, "below-limit", 90},
         {{"tensor", 100, 1, USES([GT_COUNTER_TENSOR] = 0.48F, [GT_COUNTER_ISSUE] = 0.5F)}, "", 0},
         {{"arithmetic", 100, 1, USES([GT_COUNTER_FP64] = 0.9F, [GT_COUNTER_L1] = 0.5F)}, "", 0},
-        {{"latency", 100, 1, USES([GT_COUNTER_MEMORY] = 0.3F)}, "below-limit", 66.7},
-        {{"latency", 100, 1, USES()}, "", 0}, // it only waits, as a spinning kernel does
+        {{"latency", 100, 1, USES([GT_COUNTER_MEMORY] = 0.3F, [GT_COUNTER_L1] = 0.03F)}, "below-limit", 66.7},
+        {{"latency", 100, 1, USES([GT_COUNTER_MEMORY] = 0.09F)}, "", 0}, // the driver's traffic, which passes no L1
+        {{"latency", 100, 1, USES()}, "", 0},                            // it only waits, as a spinning kernel does
     };
     for (size_t i = 0; i < GT_COUNT(cases); i++) {
         json_t *process = profile_of((struct loop){.kernels = &cases[i].kernel, 1});
@@ -178,7 +179,7 @@ static void the_busiest_unit_is_the_bound_and_only_a_kernel_far_from_its_limit_h
 static void the_room_names_the_grid_if_a_kernel_has_several(void **state) {
     (void)state;
     for (int varies = 0; varies < 2; varies++) {
-        const float rates[GT_COUNTERS] = {1, [GT_COUNTER_MEMORY] = 0.3F};
+        const float rates[GT_COUNTERS] = {1, [GT_COUNTER_MEMORY] = 0.3F, [GT_COUNTER_L1] = 0.03F};
         struct sketch sketch;
         sketch_begin(&sketch);
         sketch.shape.grid[0] = 4000;

@@ -12,6 +12,7 @@ enum {
 
 #define FAR_SHARE 0.6      // a kernel with less useful share than this is far from its limit
 #define LEAST_TRAFFIC 0.02 // a kernel that uses neither the memory nor a cache is there to wait
+#define LEAST_L1 0.0005    // with less, the traffic is not the kernel's: the driver clears freed memory meanwhile
 #define LEAST_ROOM 0.02    // of all the GPU's work, for one kernel
 
 // Other diagnoses cover a small grid, a transpose, a product in FP32 and page faults. A kernel on the tensor cores is
@@ -20,8 +21,9 @@ static bool has_room(const struct span *span, const struct gt_trace_work *work, 
     const double length_ns = work_ns(work);
     return work->usage && !use->is_estimated && length_ns >= LONG_KERNEL_NS && useful_share(use) < FAR_SHARE &&
            use->bound && use->bound != BOUND_SMALL_GRID && use->tensor < 0.1 &&
-           fmax(use->memory, fmax(use->l1, use->l2)) > LEAST_TRAFFIC && !is_transpose(span, work) &&
-           length_on_tensor_cores_ns(span, work) >= length_ns && length_without_faults_ns(span, work) >= length_ns;
+           fmax(use->memory, fmax(use->l1, use->l2)) > LEAST_TRAFFIC && !(use->l1 < LEAST_L1) &&
+           !is_transpose(span, work) && length_on_tensor_cores_ns(span, work) >= length_ns &&
+           length_without_faults_ns(span, work) >= length_ns;
 }
 
 double length_at_limit_ns(const struct span *span, const struct gt_trace_work *work) {
