@@ -36,7 +36,7 @@ static const struct gt_variant stream_variants[] = {
     {"batched", "all frames at once, on pinned memory", GT_GPU(set_up_batched), GT_GPU(spectrum_batched),
      .flags = GT_NO_GATE},
     {"pipelined", "fused kernel, overlapped pinned copies", GT_GPU(set_up_pipelined), GT_GPU(spectrum_pipelined),
-     .flags = GT_NO_GATE | GT_PROFILE | GT_LINK_BOUND},
+     .flags = GT_NO_GATE | GT_PROFILE | GT_LINK_BOUND, .revision = 1},
 };
 
 static const struct gt_experiment resident = {
@@ -52,7 +52,7 @@ static const struct gt_variant resident_variants[] = {
     {"cufft", "batched cuFFT, then a power kernel", GT_GPU(set_up_resident_cufft), GT_GPU(spectrum_resident),
      .flags = GT_FLUSH_L2},
     {"fused", "window, FFT and power in one kernel", GT_GPU(set_up_resident_fused), GT_GPU(spectrum_resident),
-     .flags = GT_FLUSH_L2},
+     .flags = GT_FLUSH_L2, .revision = 1},
 };
 
 static struct framing chosen_framing(int fft_size) {
