@@ -38,12 +38,12 @@ static const struct gt_variant rungs[] = {
 };
 static const struct gt_variant cublas = {"cublas", "cuBLAS in true FP32", GT_GPU(set_up_device_matrices),
                                          GT_GPU(multiply_with_cublas), .detail = FP32};
-static const struct gt_variant split_portable = {"split-portable", "FP32 from three FP16 products, from Ampere on",
+static const struct gt_variant split_portable = {"split-portable", "FP32 from FP16 products, from Ampere on",
                                                  GT_GPU(set_up_split_portable), GT_GPU(multiply_split_portably),
                                                  .detail = FP32};
 static const struct gt_variant tensor_variants[] = {
-    {"split", "FP32 from three FP16 products, tuned for Hopper", GT_GPU(set_up_split), GT_GPU(multiply_split_inputs),
-     .revision = 1, .detail = FP32},
+    {"split", "FP32 from FP16 products, for Hopper", GT_GPU(set_up_split), GT_GPU(multiply_split_inputs), .revision = 1,
+     .detail = FP32},
     {"cublas-tf32", "tensor cores, inputs cut to TF32", GT_GPU(set_up_device_matrices), GT_GPU(multiply_with_cublas),
      .flags = GT_NO_RACE, .detail = TF32},
     {"cublas-bf16", "tensor cores, 16-bit BF16 inputs", GT_GPU(set_up_device_matrices), GT_GPU(multiply_with_cublas),

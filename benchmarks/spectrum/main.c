@@ -35,7 +35,7 @@ static const struct gt_variant stream_variants[] = {
      GT_GPU(spectrum_per_frame_pinned), run_briefly, .flags = GT_NO_GATE | GT_LINK_BOUND},
     {"batched", "all frames at once, on pinned memory", GT_GPU(set_up_batched), GT_GPU(spectrum_batched),
      .flags = GT_NO_GATE},
-    {"pipelined", "fused kernel, overlapped pinned copies", GT_GPU(set_up_pipelined), GT_GPU(spectrum_pipelined),
+    {"pipelined", "one kernel, overlapped pinned copies", GT_GPU(set_up_pipelined), GT_GPU(spectrum_pipelined),
      .flags = GT_NO_GATE | GT_PROFILE | GT_LINK_BOUND, .revision = 1},
 };
 
