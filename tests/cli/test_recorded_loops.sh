@@ -169,4 +169,11 @@ test_processes_that_take_turns_get_no_times() {
     holds 'shared and table[0]["gpu_us"] is None and not operators'
 }
 
+# The lesson's program makes 256 trips, and cuFFT's plan has uploaded its tables before the first.
+test_the_uploads_of_a_set_up_are_no_steps() {
+    needs_command python3
+    run gputime profile --load docs/lessons/recorded/2-spectrum.trace --json "$SCRATCH/profile.json"
+    holds 'steps + warm_up_steps == 256'
+}
+
 run_tests

@@ -175,9 +175,11 @@ struct marks mark_repeats(const struct span *span) {
     }
     for (size_t i = 0; loop && i < span->work_count; i++)
         if (search.ids[i] == search.ids[loop->last]) APPEND(marks.items, marks.count, (struct mark){i, i});
-    if (marks.count >= LEAST_STEPS &&
-        !has_kernel(span, marks.items[marks.count - 2].first, marks.items[marks.count - 1].first) &&
-        has_kernel(span, 0, span->work_count))
-        return (struct marks){0}; // it only loads the weights, say
+    if (marks.count >= LEAST_STEPS && has_kernel(span, 0, span->work_count)) {
+        if (!has_kernel(span, marks.items[marks.count - 2].first, marks.items[marks.count - 1].first))
+            return (struct marks){0}; // it only loads the weights, say
+        // In a trace without lines, the uploads of the set-up look like the one that opens a step.
+        while (!has_kernel(span, marks.items[0].first, marks.items[1].first)) marks.items++, marks.count--;
+    }
     return marks.count >= LEAST_STEPS ? marks : (struct marks){0};
 }
