@@ -96,9 +96,10 @@ static void print_for_people(struct page *page, const struct answers *answers, c
     const char *gpu = machine_text(base->result, "gpu");
     print_heading(page, "%s against %s, on %s", other->name, base->name, gpu ? gpu : "the CPU");
     print_answers(page, answers);
-    print_paragraph(page, "%s of processes took turns for %.1f s%s. Each interval holds with 99%% confidence.",
-                    count_of((size_t)summary->pairs, "pair"), summary->seconds,
-                    base->result->partial ? ", until they were stopped" : "");
+    if (summary->pairs)
+        print_paragraph(page, "%s of processes took turns for %.1f s%s. Each interval holds with 99%% confidence.",
+                        count_of((size_t)summary->pairs, "pair"), summary->seconds,
+                        base->result->partial ? ", until they were stopped" : "");
     json_t *reasons = new_lookup();
     bool any_unclear = false;
     for (EACH(answer, answers->items, answers->count)) {

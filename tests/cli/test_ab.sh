@@ -162,4 +162,10 @@ test_bad_requests_are_refused_before_anything_is_saved() {
     assert_not test -e "$SCRATCH/out/base.json"
 }
 
+test_cases_that_never_ran_get_no_claim_of_confidence() {
+    run gputime ab --program "$GT_BUILD/bin/gputime-reduce" reduce/sum/{tuned,grid}/n=4096 --out "$SCRATCH/out"
+    assert_stdout_has "both sides were skipped"
+    assert_stdout_lacks "confidence"
+}
+
 run_tests
