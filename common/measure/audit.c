@@ -230,7 +230,7 @@ static struct spread watch_pattern(const struct gt_sampler *sampler, double long
         seen_us += calls_us[count] = time_call_us(sampler);
     const double typical_us = spread_of(calls_us, count).typical_us;
     for (size_t i = 0; i < count; i++) {
-        if (calls_us[i] <= 2 * typical_us) continue;
+        if (calls_us[i] <= 2 * typical_us + 1) continue;
         if (long_calls++ == 0) first = i;
         last = i;
     }

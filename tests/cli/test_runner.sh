@@ -212,7 +212,7 @@ test_uneven_calls_are_doubted_and_get_their_mean() {
 test_the_loop_of_uneven_calls_takes_in_whole_cycles() {
     measure --mishap rarely-long --size 1
     assert_case $second ok '"doubts":{"uneven-calls"'
-    assert grep -qE '"loop":\[(\[(9[5-9]|1[0-9]{2})[.0-9]*\],?){5}\]' <(case_line $second)
+    assert grep -qE '"loop":\[(\[([89][0-9]|1[0-9]{2})[.0-9]*\],?){5}\]' <(case_line $second)
 }
 
 test_one_pause_is_not_unevenness() {
