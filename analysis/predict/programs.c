@@ -8,9 +8,10 @@
 
 #include <stdlib.h>
 
-// The host sets the pace if halving all of the GPU's work would leave this share of the time, and the measured time is
-// this share of the longest that is predicted. Otherwise a slower card's own work is, or may be, what counts.
-static const double host_bound_share = 0.8;
+// The host sets the pace if the time follows the GPU's by under this share, and the measured time is most of the
+// longest that is predicted. Otherwise a slower card's own work is, or may be, what counts. The test shortens the GPU's
+// work only a little, since a host that keeps just ahead would hold back a much faster card, but not this one.
+static const double host_bound_share = 0.4, least_measured_share = 0.8, shortening = 0.1;
 static const double communication_margin = 1.5;
 
 const struct profile *first_timed_gpu(const struct process_profile *processes, size_t count) {
@@ -85,13 +86,14 @@ static const char *describe_shares(const struct sums *sums) {
     return text ? phrase("%s of the GPU's time", text) : "the GPU's work takes no time";
 }
 
-// `halved_us` is the predicted time if the GPU's work took half as long again.
-static struct outlook sum_up(const struct sums *sums, double measured_us, struct estimate us, double halved_us) {
+// `shortened_us` is the predicted time if the GPU's work were shorter again by `shortening`.
+static struct outlook sum_up(const struct sums *sums, double measured_us, struct estimate us, double shortened_us) {
     struct outlook outlook = {.us = us, .unknown_share = sums->unknown_us / sums->measured_us};
     if (sums->failure) return (struct outlook){.us = NO_ESTIMATE, .reason = sums->failure, .unknown_share = NAN};
     for (enum bound bound = 0; bound < BOUND_COUNT; bound++)
         if (sums->by_bound_us[bound] > sums->by_bound_us[outlook.bound]) outlook.bound = bound;
-    if (halved_us > host_bound_share * us.value && measured_us > host_bound_share * us.high) outlook.bound = BOUND_HOST;
+    if (shortened_us > (1 - host_bound_share * shortening) * us.value && measured_us > least_measured_share * us.high)
+        outlook.bound = BOUND_HOST;
     outlook.reason = outlook.bound == BOUND_HOST ? "the host sets the pace" : describe_shares(sums);
     if (sums->lacked) extend(&outlook.reason, "; ", "it has no %s, so a wider type stands in", sums->lacked);
     if (sums->assumptions & ASSUMED_SHEET) extend(&outlook.reason, "; ", "from a data sheet");
@@ -121,6 +123,7 @@ static struct outlook replay_on(const struct card_pair *pair, const struct span 
         LOW,
         HIGH,
         HALVED,
+        SHORTENED,
         REPLAYS
     };
     const struct span *all = span->around ? span->around : span;
@@ -130,7 +133,8 @@ static struct outlook replay_on(const struct card_pair *pair, const struct span 
     for (EACH(piece, pieces.items, pieces.count)) {
         const bool counts = is_chosen(&span->choice, all->work[piece->first]->queued_ns);
         const struct estimate scale = add_piece(&sums, pair, piece, counts);
-        const double scales[REPLAYS] = {1, scale.value, scale.low, scale.high, scale.value / 2};
+        const double scales[REPLAYS] = {1,          scale.value,     scale.low,
+                                        scale.high, scale.value / 2, scale.value * (1 - shortening)};
         for (size_t i = piece->first; i < piece->first + piece->count; i++)
             for (size_t k = 0; k < REPLAYS; k++)
                 lengths_ns[k * all->work_count + i] = scales[k] * work_ns(all->work[i]);
@@ -143,7 +147,7 @@ static struct outlook replay_on(const struct card_pair *pair, const struct span 
     const double middle_us = replayed_us[MIDDLE], host_us = fmax(2 * replayed_us[HALVED] - middle_us, 0);
     const struct estimate us = {middle_us, fmin(replayed_us[LOW], middle_us - HOST_NOISE * host_us),
                                 fmax(replayed_us[HIGH], middle_us + HOST_NOISE * host_us)};
-    struct outlook outlook = sum_up(&sums, measured_us, us, replayed_us[HALVED]);
+    struct outlook outlook = sum_up(&sums, measured_us, us, replayed_us[SHORTENED]);
     check_fit(&outlook, pair->cards[TO], fmax(needed_bytes_of(span), sums.most_bytes), held_bytes_of(span));
     return outlook;
 }
@@ -170,7 +174,7 @@ static struct outlook estimate_on(const struct card_pair *pair, const struct pro
     const struct estimate gpu_us = sums.measured_us > 0 ? scale_estimate(sums.us, was.gpu_us / sums.measured_us)
                                                         : (struct estimate){was.gpu_us, was.gpu_us, was.gpu_us};
     return sum_up(&sums, measured_us, with_same_host(was, gpu_us),
-                  with_same_host(was, scale_estimate(gpu_us, 0.5)).value);
+                  with_same_host(was, scale_estimate(gpu_us, 1 - shortening)).value);
 }
 
 // ---- The forecast ----

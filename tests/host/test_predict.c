@@ -248,6 +248,7 @@ static void a_program_gains_until_the_host_sets_the_pace(void **state) {
     struct known_card *quarter = CARD([FIGURE_READ] = 0.5e12);
     assert_near(predict_loop(20, twice).us.value, 503, 5);
     assert_int_equal(predict_loop(20, twice).bound, BOUND_MEMORY);
+    assert_int_equal(predict_loop(440, twice).bound, BOUND_MEMORY); // the host keeps just ahead
     assert_near(predict_loop(800, twice).us.value, 800, 10);
     assert_int_equal(predict_loop(800, twice).bound, BOUND_HOST);
     assert_near(predict_loop(3000, twice).us.value, 3000, 40);
