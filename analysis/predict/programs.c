@@ -133,8 +133,10 @@ static struct outlook replay_on(const struct card_pair *pair, const struct span 
     for (EACH(piece, pieces.items, pieces.count)) {
         const bool counts = is_chosen(&span->choice, all->work[piece->first]->queued_ns);
         const struct estimate scale = add_piece(&sums, pair, piece, counts);
-        const double scales[REPLAYS] = {1,          scale.value,     scale.low,
-                                        scale.high, scale.value / 2, scale.value * (1 - shortening)};
+        const double scales[REPLAYS] = {
+            [AS_TRACED] = 1,     [MIDDLE] = scale.value,     [LOW] = scale.low,
+            [HIGH] = scale.high, [HALVED] = scale.value / 2, [SHORTENED] = scale.value * (1 - shortening),
+        };
         for (size_t i = piece->first; i < piece->first + piece->count; i++)
             for (size_t k = 0; k < REPLAYS; k++)
                 lengths_ns[k * all->work_count + i] = scales[k] * work_ns(all->work[i]);

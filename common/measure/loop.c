@@ -181,24 +181,24 @@ static void drop_disturbed_blocks(const struct gt_sampler *sampler, struct block
 
 // ---- The loops ----
 
-void gt_take_burst_loop(const struct gt_sampler *sampler, double length_us) {
-    struct blocks blocks = {.calls = calls_for(length_us, usual_call_us(sampler))};
+static void take_one_block(const struct gt_sampler *sampler, size_t calls) {
+    struct blocks blocks = {.calls = calls};
     add_blocks(sampler, &blocks, 1, 1, 0);
     store_blocks(sampler, &blocks);
 }
 
+void gt_take_burst_loop(const struct gt_sampler *sampler, double length_us) {
+    take_one_block(sampler, calls_for(length_us, usual_call_us(sampler)));
+}
+
 void gt_retake_burst_loop(const struct gt_sampler *sampler, size_t calls) {
-    struct blocks blocks = {.calls = calls};
-    add_blocks(sampler, &blocks, 1, 1, 0);
     gt_series_drop_round(&gt_times_of(sampler)->clocks, GT_CLOCK_LOOP);
-    store_blocks(sampler, &blocks);
+    take_one_block(sampler, calls);
 }
 
 void gt_take_loaded_loop(const struct gt_sampler *sampler, double lead_us, double length_us) {
     double ignored_us = 0;
-    struct blocks blocks = {.calls = calls_for(length_us, load_until(sampler, gt_now_us() + lead_us, &ignored_us))};
-    add_blocks(sampler, &blocks, 1, 1, 0);
-    store_blocks(sampler, &blocks);
+    take_one_block(sampler, calls_for(length_us, load_until(sampler, gt_now_us() + lead_us, &ignored_us)));
 }
 
 static bool halves_agree(const struct blocks *blocks) {

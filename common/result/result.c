@@ -183,8 +183,8 @@ bool gt_series_add_round(struct gt_series_set *set, const char *name, const doub
 }
 
 void gt_series_drop_round(struct gt_series_set *set, const char *name) {
-    for (struct gt_series *series = set->items; series < set->items + set->count; series++)
-        if (strcmp(series->name, name) == 0 && series->round_count) free(series->rounds[--series->round_count].values);
+    struct gt_series *series = (struct gt_series *)gt_series_find(set, name);
+    if (series && series->round_count) free(series->rounds[--series->round_count].values);
 }
 
 bool gt_metric_add_round(struct gt_case *entry, const char *name, double value) {
