@@ -21,6 +21,7 @@ enum {
     TAIL_TRIES = 3,
     REUSE_TRIES = 8,
     MAX_WINDOW_CALLS = 16384,
+    BETWEEN_WINDOWS_US = 200000, // a shared host can pause a process again and again for tens of milliseconds
 };
 
 // ---- GPU work that escapes the timed stream ----
@@ -256,6 +257,8 @@ size_t gt_audit_evenness(const struct gt_sampler *sampler) {
     if (!hides_cost(seen.mean_us, seen.typical_us)) return 0;
     double *calls_us = gt_host_memory(MAX_WINDOW_CALLS * sizeof *calls_us);
     if (isnan(watch_pattern(sampler, seen.longest_us, calls_us).mean_us)) return 0;
+    for (const double started_us = gt_now_us(); gt_now_us() - started_us < BETWEEN_WINDOWS_US;)
+        gt_take_sample(sampler, 0);
     const struct spread again = watch_pattern(sampler, seen.longest_us, calls_us);
     if (isnan(again.mean_us)) return 0;
     gt_report(GT_METRIC_MEAN, again.mean_us);

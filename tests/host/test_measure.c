@@ -77,6 +77,24 @@ static void uneven_calls_give_their_mean_and_mildly_uneven_ones_no_doubt(void **
     }
 }
 
+static void pause_often_until(void *state) {
+    static int calls;
+    const double *end_us = state;
+    spin(++calls % 4 == 0 && gt_now_us() < *end_us ? 200 : 20);
+}
+
+static void pauses_that_end_soon_after_the_samples_give_no_doubt(void **state) {
+    (void)state;
+    struct gt_timing timing;
+    double end_us = 0;
+    const double started_us = gt_now_us();
+    assert_true(gt_measure(pause_often_until, &end_us, GT_CPU, &timing));
+    const double measuring_us = gt_now_us() - started_us;
+    end_us = gt_now_us() + measuring_us + 60000;
+    assert_true(gt_measure(pause_often_until, &end_us, GT_CPU, &timing));
+    assert_int_equal(timing.doubts, 0);
+}
+
 static void work_unless_done(void *state) {
     int *answer = state;
     gt_output(answer, NULL, sizeof *answer);
@@ -155,6 +173,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_sleep_takes_wall_time_and_little_cpu_time),
         cmocka_unit_test(uneven_calls_give_their_mean_and_mildly_uneven_ones_no_doubt),
+        cmocka_unit_test(pauses_that_end_soon_after_the_samples_give_no_doubt),
         cmocka_unit_test(a_reused_output_is_wiped_and_the_remedy_lifts_the_doubt),
         cmocka_unit_test(a_one_off_runs_once),
         cmocka_unit_test(a_failure_returns_and_leaves_the_library_usable),
