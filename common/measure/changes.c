@@ -68,10 +68,12 @@ struct range {
 // growth, while it takes two to refute shrinking.
 static double confirm_us(const struct gt_sampler *sampler, enum gt_clock_row row, struct range range, bool has_grown) {
     const struct gt_stopping_rule rule = {5, MOST_LATE_CALLS, 200000, 3e6};
+    // A few long, heavy calls reach the power limit too, and NVML reports that only later.
+    const bool may_be_at_power_limit = has_grown || sampler->holds_load || sampler->flags & GT_SUSTAINED;
     double late_us[MOST_LATE_CALLS];
     size_t count = 0, inside = 0;
     for (const double started_us = gt_now_us(); gt_wants_more(rule, count, started_us); count++) {
-        if (count == 1 && (sampler->holds_load || sampler->flags & GT_SUSTAINED)) usleep(REST_US);
+        if (count == 1 && may_be_at_power_limit) usleep(REST_US);
         const struct gt_sample sample = gt_take_sample(sampler, row == GT_GATED_ROW ? GT_BEHIND_GATE : 0);
         late_us[count] = sample.us[row];
         inside += sample.stalled || (has_grown ? late_us[count] <= range.high_us : late_us[count] >= range.low_us);

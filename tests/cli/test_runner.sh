@@ -220,6 +220,13 @@ test_one_pause_is_not_unevenness() {
     assert_run_lacks '"doubts"'
 }
 
+test_calls_that_slow_down_are_changing_work_unless_a_rest_restores_them() {
+    measure --mishap slows-for-good --size 1
+    assert_case $second ok '"changing-work"'
+    measure --mishap slows-until-rest --size 1 --overwrite
+    assert_run_lacks '"changing-work"'
+}
+
 test_escapes_in_a_reason_or_a_name_do_not_reach_the_terminal() {
     measure --mishap skip --reason $'\033[2J\xc2\x9b2J é' --out "$SCRATCH/"$'\033]0;x\a.json'
     assert_stdout_has "?[2J??2J é"

@@ -35,6 +35,8 @@ enum mishap {
     COUNT_CORES,
     RARE_WORK,
     FAIL_ONCE,
+    SLOWS_UNTIL_REST,
+    SLOWS_FOR_GOOD,
 };
 
 static int mishap;
@@ -90,6 +92,14 @@ static void spin(double length_us) {
     for (const double start_us = gt_now_us(); gt_now_us() - start_us < length_us;) continue;
 }
 
+// Calls take ten times as long after the first 20. As at a card's power limit, a rest may start the count again.
+static void slow_down(struct step *step) {
+    static double last_call_us;
+    if (step->mishap == SLOWS_UNTIL_REST && gt_now_us() - last_call_us > 100000) step->runs = 0;
+    spin(step->runs++ < 20 ? 20 : 200);
+    last_call_us = gt_now_us();
+}
+
 static void note_cores(void) {
     cpu_set_t cores;
     if (sched_getaffinity(0, sizeof cores, &cores) == 0) gt_note("it may use %d cores", CPU_COUNT(&cores));
@@ -101,6 +111,7 @@ static void add_terms(void *state) {
     if (step->mishap == LAZY && !isnan(step->sum) && step->sum > 0) return;
     if (step->mishap == LAZY || (step->mishap == UNEVEN && step->runs++ % 10 == 0)) spin(300);
     if (step->mishap == RARELY_LONG && step->runs++ % 40 == 0) spin(4000);
+    if (step->mishap == SLOWS_UNTIL_REST || step->mishap == SLOWS_FOR_GOOD) slow_down(step);
     if (step->mishap == COUNT_CORES) note_cores();
     if (step->mishap == PAUSE && step->runs++ % 1000000 == 100) usleep(20000);
     for (const char *name = "abcdefgh"; mishap == PHASES && *name; name++) gt_phase(name);
@@ -158,7 +169,7 @@ static int run_instead(void) {
 static const struct gt_option options[] = {
     {"mishap", GT_OPTION_CHOICE, &mishap,
      "none|crash|quit|hang|wrong|nan|no-output|skip|new-work|chatter|bad-exit|duplicate|lazy|uneven|rarely-long|"
-     "pause|phases|path|cores|rare-work|fail-once",
+     "pause|phases|path|cores|rare-work|fail-once|slows-until-rest|slows-for-good",
      .help = "what befalls the second case"},
     {"from-round", GT_OPTION_INTEGER, &from_round, "N", "when; needs --log", 1, 100},
     {"reason", GT_OPTION_TEXT, &reason, "TEXT", .help = "for the skip or the failure"},
