@@ -36,14 +36,14 @@ struct work work_of_launch(double blocks, enum figure likely, const struct card_
 // so their use counts as FP32's.
 static struct work add_counted(struct work work, const struct use *use, double measured_us,
                                const struct card_pair *pair) {
-    if (!(use->memory_bytes >= 0)) return work;
+    if (use->is_estimated || isnan(useful_share(use))) return work;
     const double other_share = fmax(use->arithmetic, use->bound == BOUND_CACHE ? fmax(use->l1, use->l2) : 0);
     const bool uses_tensor_cores = use->bound == BOUND_TENSOR || use->tensor > other_share;
     const double busy_s = measured_us / 1e6 * (uses_tensor_cores ? use->tensor : other_share) / REACHABLE_SHARE;
     work.type = uses_tensor_cores ? (work.likely == FIGURE_TF32 ? FIGURE_TF32 : FIGURE_FP16) : FIGURE_FP32;
     if (work.likely == FIGURE_FP64) work.type = FIGURE_FP64;
     work.flops = busy_s * pair->rates[work.type].per_s[FROM];
-    work.bytes = use->memory_bytes;
+    work.bytes = fmax(use->memory_bytes, 0); // they are unknown only if they are too few to matter
     work.written_share = use->memory_bytes > 0 ? use->written_bytes / use->memory_bytes : 0;
     work.cache = CACHE_FLUSHED;
     work.l2_bytes = measured_us / 1e6 * use->l2 * pair->l2_per_s[FROM];

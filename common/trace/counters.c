@@ -249,6 +249,7 @@ static bool assign_usages(const struct joining *joining, struct gt_trace *trace)
     for (size_t i = 0; i < joining->group_count; i++) {
         const struct group *group = &joining->groups[i];
         trace->usages[i].length_ns = group->seen_ns / group->launches;
+        trace->usages[i].launches = group->launches;
         for (size_t k = 0; k < GT_COUNTERS; k++) trace->usages[i].rates[k] = group->rates[k];
     }
     for (struct gt_trace_work *work = trace->work; work < trace->work + trace->work_count; work++)

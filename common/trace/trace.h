@@ -110,6 +110,7 @@ struct gt_trace_wait {
 struct gt_usage {
     double rates[GT_COUNTERS];
     double length_ns;  // the mean of the launches that were sampled
+    double launches;   // how many were sampled; a part of one counts as a fraction
     bool is_estimated; // from its operator's shapes, and not from the counters
 };
 

@@ -115,11 +115,12 @@ class Kernel(NamedTuple):
             (self.tensor_share, "tensor cores'"),
             (self.arithmetic_share, "arithmetic units'"),
         )
-        bound = f"has the bound `{self.bound}`, " if self.bound else ""
+        bound = f"has the bound `{self.bound}`" if self.bound else ""
+        moved = f"moves {_scaled(self.memory_bytes, BYTE_UNITS)}" if self.memory_bytes >= 0 else ""
+        opening = ", ".join(filter(None, (bound, moved)))
         ending = ", so only less work or a narrower type would make it faster" if share >= LIMIT_SHARE else ""
-        moved = _scaled(self.memory_bytes, BYTE_UNITS)
         name = self.name.partition("<")[0]
-        return f"{name} {bound}moves {moved} and reaches {min(share, 1):.0%} of the {unit} rate{ending}."
+        return f"{name} {opening and opening + ' and '}reaches {min(share, 1):.0%} of the {unit} rate{ending}."
 
 
 @dataclasses.dataclass(frozen=True, repr=False)

@@ -101,6 +101,39 @@ static void a_short_kernel_has_figures_only_if_it_is_alone_or_repeats(void **sta
     }
 }
 
+// The kernel takes 30 ms, and the samples cover the first `seen_us` of it. It reads 30 MB in its first millisecond.
+static json_t *profile_of_long_kernel(double seen_us, float memory_share) {
+    const float start[GT_COUNTERS] = {[GT_COUNTER_READ] = 30, [GT_COUNTER_MEMORY] = 0.01F};
+    const float throughout[GT_COUNTERS] = {[GT_COUNTER_BUSY] = 1,
+                                           [GT_COUNTER_L1] = 0.9F,
+                                           [GT_COUNTER_READ] = 3000 * memory_share,
+                                           [GT_COUNTER_MEMORY] = memory_share};
+    const struct sketched_use uses[] = {{1000, 2000, start}, {1000, 31000, throughout}};
+    struct sketch sketch;
+    sketch_begin(&sketch);
+    sketch_call(&sketch, "cudaLaunchKernel", 900, 905);
+    sketch_kernel(&sketch, "long", 1000, 31000);
+    sketch_samples(&sketch, uses, GT_COUNT(uses), 500, 1000 + seen_us, 0);
+    sketch_event(&sketch, GT_RECORD_END, NULL, 33000, 0);
+    struct gt_trace trace = sketch_to_trace(&sketch);
+    json_t *process = part_to_process(&trace, &(struct scope){.whole = true});
+    gt_trace_free(&trace);
+    return process;
+}
+
+static void a_part_of_a_kernel_gives_its_bytes_only_if_it_uses_the_memory_steadily(void **state) {
+    (void)state;
+    json_t *part = profile_of_long_kernel(3500, 0), *whole = profile_of_long_kernel(30500, 0);
+    json_t *steady = profile_of_long_kernel(3500, 0.5F);
+    assert_true(json_is_null(json_at(row_of(part, "long"), "memory_bytes")));
+    assert_string_equal(text_at(row_of(part, "long"), "bound"), "cache");
+    assert_near(number_at(row_of(whole, "long"), "memory_bytes"), 30e6, 0.3e6);
+    assert_near(number_at(row_of(steady, "long"), "memory_bytes"), 45.03e9, 0.45e9);
+    json_decref(part);
+    json_decref(whole);
+    json_decref(steady);
+}
+
 static void kernels_that_overlap_have_no_figures(void **state) {
     (void)state;
     const struct kernel kernels[] = {{"one", 50, -49, USES()}, {"other", 50, 5, USES()}, {"third", 50, 5, USES()}};
@@ -222,6 +255,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bytes_are_recovered_whatever_the_neighbours_and_the_clocks_shift),
         cmocka_unit_test(a_short_kernel_has_figures_only_if_it_is_alone_or_repeats),
+        cmocka_unit_test(a_part_of_a_kernel_gives_its_bytes_only_if_it_uses_the_memory_steadily),
         cmocka_unit_test(kernels_that_overlap_have_no_figures),
         cmocka_unit_test(the_table_names_a_large_kernel_that_has_no_figures_and_reads_back_whole),
         cmocka_unit_test(many_kernels_beside_a_long_one_take_linear_time),

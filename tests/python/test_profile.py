@@ -41,6 +41,13 @@ class Counters(unittest.TestCase):
         text = str(combine(task, self.one_call_of("latency_chase"), self.counted, 4))
         self.assertIn("At 90% it would take 17.7 µs in place of 79.5 µs.", text)
 
+    def test_a_kernel_without_bytes_still_has_its_bound(self):
+        counted = copy.deepcopy(self.counted)
+        row_of(counted, "memory_strided")["memory_bytes"] = None
+        text = str(combine(gputime.Task(print, bytes=2**25), self.one_call_of("memory_strided"), counted, 4))
+        self.assertIn("memory_strided has the bound `memory` and reaches 92% of the memory's rate", text)
+        self.assertNotIn("moves", text)
+
     def test_a_kernel_that_before_launches_too_gets_no_figures(self):
         counted = copy.deepcopy(self.counted)
         row_of(counted, "memory_copy")["calls"] += 3

@@ -36,6 +36,8 @@ enum {
 #define TENSOR_WEIGHT 1.35  // feeding the tensor cores keeps the caches and the issue about as busy as they are
 #define MEMORY_WEIGHT 1.1   // the memory's peak cannot be reached, and all its traffic also passes through L2
 
+#define STEADY_MEMORY_SHARE 0.1 // at this rate a window's traffic is many times the size of L2
+
 // The unit that is nearest to its peak, if that is near enough.
 static enum bound busiest_unit(const struct use *use) {
     const double shares[] = {[BOUND_UNKNOWN] = BOUNDING_SHARE,
@@ -56,6 +58,11 @@ static bool is_small(const struct gt_launch_shape *shape, double multiprocessors
            (blocks < multiprocessors / 2 || blocks * threads_in_block(shape) <= multiprocessors * SCHEDULER_THREADS);
 }
 
+// A kernel that seldom goes to memory does so in bursts, as when it fills L2, so a part of it does not give its bytes.
+static bool shows_bytes(const struct gt_usage *usage) {
+    return !usage->is_estimated && (usage->launches >= 0.9 || usage->rates[GT_COUNTER_MEMORY] >= STEADY_MEMORY_SHARE);
+}
+
 static struct use read_usage(const struct gt_usage *usage, double length_ns, double context_share) {
     const double *rates = usage->rates;
     double arithmetic = NAN;
@@ -64,7 +71,7 @@ static struct use read_usage(const struct gt_usage *usage, double length_ns, dou
     // A launch that is only a little longer or shorter than those sampled ran at another clock, and moved the same
     // bytes.
     const double same_work = fabs(log(length_ns / usage->length_ns)) < 0.2 ? usage->length_ns / length_ns : 1;
-    const double bytes_ns = usage->is_estimated ? (double)NAN : same_work * length_ns;
+    const double bytes_ns = shows_bytes(usage) ? same_work * length_ns : (double)NAN;
     return (struct use){.memory = same_work * rates[GT_COUNTER_MEMORY],
                         .l2 = rates[GT_COUNTER_L2],
                         .l1 = rates[GT_COUNTER_L1] / context_share,
