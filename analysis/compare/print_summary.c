@@ -9,6 +9,7 @@
 enum {
     FEW_CASES = 5, // up to this many, the verdict names a case and not a kind of work
     MOST_ODD_CASES = 5,
+    MOST_ROWS = 16, // of kinds and odd cases together, so that they fit one screen with the examples
     MOST_NAME_BYTES = 28,
 };
 
@@ -168,6 +169,18 @@ static const char *describe_same_host(const struct summary *summary) {
     return link ? "The link is the same within its margin." : NULL;
 }
 
+// The verdict names only the type of arithmetic that changed most. This speaks for the others, if none of them changed.
+static const char *describe_other_arithmetic(const struct summary *summary) {
+    const struct work_kind *leading = find_leading_kind(summary, CAUSE_ARITHMETIC);
+    const char *text = NULL;
+    for (EACH(kind, summary->kinds, summary->kind_count)) {
+        if (kind->cause != CAUSE_ARITHMETIC || kind == leading) continue;
+        if (is_changed(kind) || fabs(kind->speed - 1) > EXPLAINED_WITHIN) return NULL;
+        text = "Other arithmetic runs at about the same speed.";
+    }
+    return text;
+}
+
 // The card's two causes are always named, and the others if they changed. Work that a cause bounds in part goes unsaid
 // if the cause itself is named as changed.
 static const char *describe_kinds(const struct summary *summary) {
@@ -190,6 +203,7 @@ static const char *describe_kinds(const struct summary *summary) {
         else
             extend(&text, " ", "Against %s, %s runs %s.", name_run(summary, summary->comparison->base), other, pair);
     }
+    if (!same_card && describe_other_arithmetic(summary)) extend(&text, " ", "%s", describe_other_arithmetic(summary));
     if (text && describe_same_host(summary)) extend(&text, " ", "%s", describe_same_host(summary));
     return text;
 }
@@ -320,7 +334,8 @@ struct table tabulate_examples(const struct summary *summary, const struct headl
 struct table tabulate_odd_cases(const struct summary *summary) {
     struct table table = {0};
     // Between two models many cases part from their kind, and the examples need the room.
-    const size_t most = summary->explanation.same_model ? MOST_ODD_CASES : MOST_ODD_CASES - 2;
+    const double room = fmin(MOST_ODD_CASES - 2, fmax(MOST_ROWS - (double)summary->kind_count, 1));
+    const size_t most = summary->explanation.same_model ? MOST_ODD_CASES : (size_t)room;
     const char *title = summary->odd_count > most
                             ? phrase("unlike the rest of their kind: %zu of %zu cases", most, summary->odd_count)
                             : "unlike the rest of their kind";
