@@ -51,16 +51,16 @@ test_a_case_that_declares_what_ours_do_is_treated_like_ours() {
 
 traits_of() { gputime stats "$1" --format json | sed -nE 's/^\{"id":"([^"]*)".*"traits":(.*)\},?$/\1 \2/p'; }
 
-# Otherwise a run would be held against the references with other margins than they are against each other.
+# Otherwise a run would be held against a release's runs with other margins than those are against each other.
 # No release took turns within a run, so its cases must not be given that trait.
 traits_but_turns() { traits_of "$SCRATCH/run.json" | sed 's/\["in-turns"\]/null/; s/,"in-turns"//'; }
 
 test_the_suite_declares_the_traits_that_its_released_cases_are_given() {
-    local filters
-    mapfile -t filters < <(traits_of h100 | cut -d ' ' -f 1 | grep -v /cpu | sed 's/^/--filter\n/')
+    local filters released=tests/data/released/5e227c8/h100.json
+    mapfile -t filters < <(traits_of $released | cut -d ' ' -f 1 | grep -v /cpu | sed 's/^/--filter\n/')
     gputime run --rounds 1 "${filters[@]}" --out "$SCRATCH/run.json" >/dev/null 2>&1
     assert_file_has "$SCRATCH/run.json" '"traits":["link-bound","copy","sets-limit","no-race","link-cost"]'
-    assert_equal "$(traits_of h100 | grep -v /cpu | grep -vxFf <(traits_but_turns))" ""
+    assert_equal "$(traits_of $released | grep -v /cpu | grep -vxFf <(traits_but_turns))" ""
 }
 
 test_a_benchmark_added_as_one_folder_gets_tables_charts_and_comparisons() {

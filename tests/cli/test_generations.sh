@@ -147,7 +147,8 @@ test_the_references_memory_bound_work_is_accounted_for() {
     run gputime compare h100 h200
     unwrap "$STDOUT"
     assert_file_matches "$SCRATCH/unwrapped" '^Against the H100 80GB HBM3, the H200 runs memory-bound work 1\.4[0-9] times as fast'
-    assert_says 'faster 3.0% memory bandwidth: 4.60 TB/s against 3.20 TB/s'
+    assert_says 'INT8 arithmetic 1.10 times as fast. Other arithmetic runs at about the same speed.'
+    assert_says 'faster 3.0% memory bandwidth: 4.51 TB/s against 3.11 TB/s'
     assert test "$(wc -l <"$STDOUT")" -le 40
 }
 

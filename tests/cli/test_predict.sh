@@ -188,7 +188,7 @@ test_the_script_for_programs_holds_a_prediction_against_the_second_card() {
 
 test_a_whole_run_takes_one_screen_and_its_longest_cases_do_not_rank_the_cards() {
     run gputime predict h100 --on rtx-5090,b200,gh200
-    assert_stdout_has 'On the B200, memory-bound work would be 1.9 times as fast'
+    assert_stdout_has 'On the B200, memory-bound work would be 1.8 times as fast'
     assert_stdout_has 'Work with no known bound takes'
     assert_equal "$(awk '/^  (rtx-5090|b200|gh200) / { printf "%s ", $1 }' "$STDOUT")" 'b200 gh200 rtx-5090 '
     assert test "$(wc -l <"$STDOUT")" -lt 24

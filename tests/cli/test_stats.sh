@@ -191,15 +191,15 @@ test_a_whole_run_is_summed_up_unless_more_is_asked_for() {
     run gputime stats h100
     assert test "$(wc -l <"$STDOUT")" -le 40
     assert_equal "$(head -c 40 "$STDOUT")" 'Done the best way, the same work is 2.50'
-    assert_stdout_matches '^  training/fixed +12.8x ±4.8% +every-epoch +2.90 ms +persistent: one kernel'
-    assert_stdout_matches '^  memory read +3.20 TB/s'
+    assert_stdout_matches '^  training/fixed +25.1x ±2.4% +every-epoch +1.39 ms +persistent: one kernel'
+    assert_stdout_matches '^  memory read +3.11 TB/s'
     assert grep -qE '^  d2d/bytes=16777216 .* from L2$' <(gputime stats h100 --filter overheads/copy/d2d)
     local flag
     for flag in --all --all-clocks --filter=overheads; do
         run gputime stats h100 $flag
         assert_stdout_has 'Profile of overheads/launch/graph'
     done
-    assert_equal "$(gputime stats h100 --format csv | cut -d , -f 1 | sort -u | wc -l)" 411
+    assert_equal "$(gputime stats h100 --format csv | cut -d , -f 1 | sort -u | wc -l)" 422
 }
 
 test_the_most_cases_that_a_file_may_hold_take_seconds() {
@@ -224,7 +224,7 @@ test_as_many_experiments_take_seconds_too() {
 }
 
 test_the_summary_cuts_no_description_short() {
-    run gputime stats h100
+    run gputime stats tests/data/released/5e227c8/h100.json
     assert_stdout_lacks …
     assert_stdout_matches '^ {70,}copies$'
 }

@@ -226,6 +226,8 @@ static void a_disturbed_run_prints_nothing_impossible(void **state) {
 
 // ---- Known faults ----
 
+#define FROZEN_RUN "tests/data/released/5e227c8/h100.json"
+
 static void slow_down(struct run *run, const char *id, double factor) {
     const struct gt_case *entry = need_memory(gt_result_find(&run->result, id));
     for (EACH(series, entry->clocks.items, entry->clocks.count))
@@ -234,7 +236,7 @@ static void slow_down(struct run *run, const char *id, double factor) {
 
 static void the_link_has_the_rate_of_its_best_sound_copy(void **state) {
     (void)state;
-    struct run *run = open_or_fail("h100");
+    struct run *run = open_or_fail(FROZEN_RUN);
     slow_down(run, "overheads/copy/d2h-pinned/bytes=268435456", 2);
     slow_down(run, "overheads/copy/d2h-pinned/bytes=67108864", 2);
     assert_near(card_of(&run->result).capacities[RESOURCE_DOWNLOAD].per_s, 54.2e9, 0.002);
@@ -253,7 +255,7 @@ static const char *profile_of(const struct run *run, const char *id) {
 
 static void the_tracers_idle_time_is_not_the_hosts(void **state) {
     (void)state;
-    const char *text = profile_of(open_or_fail("h100"), "overheads/launch/graph");
+    const char *text = profile_of(open_or_fail(FROZEN_RUN), "overheads/launch/graph");
     assert_int_equal(count_matches(text, "^  wall time +487 µs +100%"), 1);
     assert_int_equal(number_after(text, "The GPU is idle for "), 15);
     assert_non_null(strstr(text, "The host is not the cause"));
@@ -262,7 +264,7 @@ static void the_tracers_idle_time_is_not_the_hosts(void **state) {
 
 static void a_profile_has_one_total(void **state) {
     (void)state;
-    const struct run *run = open_or_fail("h100");
+    const struct run *run = open_or_fail(FROZEN_RUN);
     const char *text = profile_of(run, "overheads/launch/sync-each");
     assert_int_equal(count_matches(text, "should save about .* of 4.67 ms|^  wall time +4.67 ms"), 4);
     text = profile_of(run, "spectrum/stream/per-frame/n=1024");

@@ -44,6 +44,7 @@ int main(void) {
         cmocka_unit_test_prestate(opens_whole, (char[]){"tests/data/released/version-1.json"}),
         cmocka_unit_test_prestate(opens_whole, (char[]){"tests/data/released/e1a3e96/result.json"}),
         cmocka_unit_test_prestate(opens_whole, (char[]){"tests/data/released/5e227c8/result.json"}),
+        cmocka_unit_test_prestate(opens_whole, (char[]){"tests/data/released/5e227c8/h100.json"}),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
