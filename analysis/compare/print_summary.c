@@ -181,6 +181,11 @@ static const char *describe_other_arithmetic(const struct summary *summary) {
     return text;
 }
 
+static void add_unchanged(const char **text, const struct summary *summary, bool same_card) {
+    if (!same_card && describe_other_arithmetic(summary)) extend(text, " ", "%s", describe_other_arithmetic(summary));
+    if (describe_same_host(summary)) extend(text, " ", "%s", describe_same_host(summary));
+}
+
 // The card's two causes are always named, and the others if they changed. Work that a cause bounds in part goes unsaid
 // if the cause itself is named as changed.
 static const char *describe_kinds(const struct summary *summary) {
@@ -203,8 +208,7 @@ static const char *describe_kinds(const struct summary *summary) {
         else
             extend(&text, " ", "Against %s, %s runs %s.", name_run(summary, summary->comparison->base), other, pair);
     }
-    if (!same_card && describe_other_arithmetic(summary)) extend(&text, " ", "%s", describe_other_arithmetic(summary));
-    if (text && describe_same_host(summary)) extend(&text, " ", "%s", describe_same_host(summary));
+    if (text) add_unchanged(&text, summary, same_card);
     return text;
 }
 
