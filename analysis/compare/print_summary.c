@@ -182,8 +182,10 @@ static const char *describe_other_arithmetic(const struct summary *summary) {
 }
 
 static void add_unchanged(const char **text, const struct summary *summary, bool same_card) {
-    if (!same_card && describe_other_arithmetic(summary)) extend(text, " ", "%s", describe_other_arithmetic(summary));
-    if (describe_same_host(summary)) extend(text, " ", "%s", describe_same_host(summary));
+    const char *arithmetic = same_card ? NULL : describe_other_arithmetic(summary);
+    const char *host = describe_same_host(summary);
+    if (arithmetic) extend_with(text, " ", arithmetic);
+    if (host) extend_with(text, " ", host);
 }
 
 // The card's two causes are always named, and the others if they changed. Work that a cause bounds in part goes unsaid

@@ -114,11 +114,7 @@ static json_t *profile_of_long_kernel(double seen_us, float memory_share) {
     sketch_call(&sketch, "cudaLaunchKernel", 900, 905);
     sketch_kernel(&sketch, "long", 1000, 31000);
     sketch_samples(&sketch, uses, GT_COUNT(uses), 500, 1000 + seen_us, 0);
-    sketch_event(&sketch, GT_RECORD_END, NULL, 33000, 0);
-    struct gt_trace trace = sketch_to_trace(&sketch);
-    json_t *process = part_to_process(&trace, &(struct scope){.whole = true});
-    gt_trace_free(&trace);
-    return process;
+    return sketch_to_process(&sketch, 33000);
 }
 
 static void a_part_of_a_kernel_gives_its_bytes_only_if_it_uses_the_memory_steadily(void **state) {
