@@ -224,7 +224,9 @@ test_as_many_experiments_take_seconds_too() {
 }
 
 test_the_summary_cuts_no_description_short() {
-    run gputime stats tests/data/released/5e227c8/h100.json
+    run gputime stats h100
+    assert_stdout_lacks …
+    run gputime stats tests/data/released/5e227c8/h100.json # one of its descriptions needs a second line
     assert_stdout_lacks …
     assert_stdout_matches '^ {70,}copies$'
 }
